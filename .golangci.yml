@@ -45,7 +45,7 @@ linters:
             - github.com/google/uuid
             - github.com/redis/go-redis/v9
             - github.com/locklab/locklab/lock
-            - github.com/locklab/locklab/v9_redlock/internal/quorum
+            - github.com/locklab/locklab/v9_redlock/internal
         redislock:
           files: ["${config-path}/redislock/**", "!$test"]
           list-mode: strict

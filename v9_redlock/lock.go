@@ -2,9 +2,9 @@
 // fencing token for the resource to check. Article 1 names Redlock at its end;
 // the token answers Martin Kleppmann's objection to it.
 //
-// It fixes v8's failover with the majority (internal/quorum), and the frozen
-// process and the server that restarts empty with the token (token.go). It
-// keeps re-entry and renewal, and is safe when go-redis resends a command.
+// It is three steps from v8: commands that are safe to resend (single), the
+// majority (unfenced), and the token (token.go). The token fixes the frozen
+// process and the server that restarts empty.
 //
 // Nothing in the matrix still breaks it, provided that the resource checks the
 // token, as package fence does. Two holders can still overlap; the resource
@@ -21,6 +21,7 @@ import (
 
 	"github.com/locklab/locklab/lock"
 	"github.com/locklab/locklab/v9_redlock/internal/quorum"
+	"github.com/locklab/locklab/v9_redlock/internal/resend"
 )
 
 // A Locker keeps its locks on several Redis servers, none a replica of another.
@@ -32,10 +33,7 @@ type Locker struct {
 // New returns a Locker for one shop node. Its locks expire after ttl.
 // Five servers is the usual number: any two of them may then fail.
 func New(servers []redis.UniversalClient, ttl time.Duration) (*Locker, error) {
-	if err := lock.CheckTTL(ttl); err != nil {
-		return nil, err
-	}
-	checked, err := quorum.Of(servers)
+	checked, err := quorum.Of(servers, ttl)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +47,7 @@ func (l *Locker) Lock(ctx context.Context, name string) (*lock.Lease, error) {
 
 // TryLock takes the lock, or returns lock.ErrHeld.
 func (l *Locker) TryLock(ctx context.Context, name string) (*lock.Lease, error) {
+	// The lease counts re-entries, where no resent command can add to them.
 	scope := lock.Scope{Locker: l, Name: name}
 	if lease, nested, err := lock.Reenter(ctx, scope); nested {
 		return lease, err
@@ -98,7 +97,9 @@ end
 return redis.call('DEL', KEYS[1])`
 
 func release(name, owner string) quorum.Question {
-	return quorum.Deletion(releaseScript, lockKey(name), owner)
+	return func(ctx context.Context, rdb redis.UniversalClient) *redis.Cmd {
+		return resend.Delete(ctx, rdb, releaseScript, lockKey(name), owner)
+	}
 }
 
 // Only the owner may renew, or a late holder would prolong its successor.

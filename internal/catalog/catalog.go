@@ -28,6 +28,7 @@ import (
 	v8 "github.com/locklab/locklab/v8_watchdog"
 	redisson "github.com/locklab/locklab/v8_watchdog/redisson"
 	v9 "github.com/locklab/locklab/v9_redlock"
+	single "github.com/locklab/locklab/v9_redlock/single"
 	unfenced "github.com/locklab/locklab/v9_redlock/unfenced"
 )
 
@@ -48,7 +49,8 @@ var All = []Version{
 	version("v7_reentrant", "a counter, and an id that nested calls inherit", race.OnOneRedis(v7.New)),
 	version("v8_watchdog", "renewal at a third of the lease", race.OnOneRedis(v8.New)),
 	version("v8_watchdog/redisson", "renewal, and waiters woken by pub/sub", race.OnOneRedis(redisson.New)),
-	version("v9_redlock/unfenced", "a majority of five servers", onFiveServers(unfenced.New)),
+	step("v9_redlock/single", "commands that are safe to send twice", race.OnOneRedis(single.New)),
+	step("v9_redlock/unfenced", "a majority of five servers", onFiveServers(unfenced.New)),
 	version("v9_redlock", "a majority of five, and a fencing token", onFiveServers(v9.New)),
 }
 
@@ -71,11 +73,20 @@ var Runnable = slices.Concat(All, []Version{Production, Lockless})
 type Version struct {
 	race.Subject
 	Idea string
+	// isStep marks a form that the next one builds on, where one diff would show
+	// several ideas.
+	isStep bool
 }
 
 func version(name, idea string, subject race.Subject) Version {
 	subject.Name = name
-	return Version{subject, idea}
+	return Version{Subject: subject, Idea: idea}
+}
+
+func step(name, idea string, subject race.Subject) Version {
+	v := version(name, idea, subject)
+	v.isStep = true
+	return v
 }
 
 func inProcess[L lock.Locker](build func() L) race.Subject {

@@ -78,14 +78,28 @@ func FindAll(names []string) ([]Version, error) {
 	return versions, nil
 }
 
-// Previous is the version that v builds on: the latest finished form before it
-// or, for the first, the shop with no lock.
+// Previous is the version that v builds on: the latest step or finished form
+// before it or, for the first, the shop with no lock.
 func (v Version) Previous() (Version, bool) {
 	earlier := Runnable[:slices.IndexFunc(Runnable, func(other Version) bool { return other.Name == v.Name })]
 	for _, other := range slices.Backward(earlier) {
-		if other.IsMain() {
+		if other.IsMain() || other.isStep {
 			return other, true
 		}
 	}
 	return All[0], len(earlier) > 0
+}
+
+// Route leads to v, one idea at a time, from the finished form before it. For the
+// first version it is only v.
+func (v Version) Route() []Version {
+	previous, ok := v.Previous()
+	switch {
+	case !ok:
+		return []Version{v}
+	case previous.isStep:
+		return append(previous.Route(), v)
+	default:
+		return []Version{previous, v}
+	}
 }

@@ -17,7 +17,10 @@ import (
 	"github.com/locklab/locklab/race/verdict"
 )
 
-// story is what the lessons teach. A dot is a cell that they make no claim about.
+var columns = strings.Fields("rush crash crash-gap late-release reenter slow failover lost-reply amnesia freeze")
+
+// story is what the lessons teach. A dot is a cell that they make no claim about,
+// as they make none about a version or a scenario that is not here.
 var story = map[string]string{
 	//              rush crash gap  late reenter slow failover reply amnesia freeze
 	"v1/nolock":    "over .    .    .    .       .    .        .     .       .",
@@ -35,6 +38,7 @@ var story = map[string]string{
 	"v7":           "ok   ok   ok   ok   ok      over over     stall over    over",
 	"v8":           "ok   ok   ok   ok   ok      ok   over     stall over    over",
 	"v8/redisson":  "ok   ok   ok   ok   ok      ok   over     stall over    over",
+	"v9/single":    "ok   ok   ok   ok   ok      ok   over     ok    over    over",
 	"v9/unfenced":  "ok   ok   ok   ok   ok      ok   ok       ok    over    over",
 	"v9":           "ok   ok   ok   ok   ok      ok   ok       ok    ok      ok",
 }
@@ -49,15 +53,24 @@ func departures(t *testing.T, options race.Options) (found []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, v := range catalog.All {
-		for j, want := range strings.Fields(story[v.Short()]) {
-			result := rows[i][j]
+	results := slices.Concat(rows...)
+	for name, claims := range story {
+		v, err := catalog.Find(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for column, want := range strings.Fields(claims) {
+			result := results[slices.IndexFunc(results, func(r race.Result) bool {
+				return r.Version == v.Name && r.Scenario == columns[column]
+			})]
 			if want != "." && string(result.Verdict) != want && result.Of(harmOf[want]) == 0 {
 				found = append(found, fmt.Sprintf("%s in %s: got %s %+v, want %s", v.Name, result.Scenario, result.Verdict, result.Counts, want))
 			}
 		}
-		if rush := rows[i][0]; rush.Verdict == verdict.OK && rush.Sold != min(options.Stock, options.Buyers) {
-			found = append(found, fmt.Sprintf("%s sold %d in the rush", v.Name, rush.Sold))
+	}
+	for _, row := range rows {
+		if rush := row[0]; rush.Verdict == verdict.OK && rush.Sold != min(options.Stock, options.Buyers) {
+			found = append(found, fmt.Sprintf("%s sold %d in the rush", rush.Version, rush.Sold))
 		}
 	}
 	return found
@@ -126,7 +139,7 @@ func TestNoPassForAFaultThatDidNotHappen(t *testing.T) {
 		}
 		var untested []string
 		for _, result := range rows[0] {
-			if result.Verdict == verdict.NotApplicable && result.Reason != "" {
+			if result.Verdict == verdict.NotApplicable && result.Reason != "" && slices.Contains(columns, result.Scenario) {
 				untested = append(untested, result.Scenario)
 			}
 		}
@@ -145,12 +158,18 @@ func TestEveryLessonIsListedAndLabelled(t *testing.T) {
 		if err != nil {
 			return err
 		}
+		rows, err := race.Matrix(t.Context(), []race.Subject{v.Subject}, race.Options{Stock: 6, Buyers: 12, Nodes: 2})
+		if err != nil {
+			return err
+		}
+		flawed := slices.ContainsFunc(rows[0], func(r race.Result) bool { return r.Verdict == verdict.Harm })
 		source, err := locklab.Source.ReadFile(name)
 		comment := strings.ReplaceAll(string(source), "\n// ", " ")
-		claims := strings.Fields(story[v.Short()])
-		flawed := slices.ContainsFunc(claims, func(cell string) bool { return harmOf[cell] != "" })
-		if len(claims) == 0 || flawed != strings.Contains(comment, "Not for production") || !strings.Contains(comment, "Article") {
-			t.Errorf("%s needs a row in the story, its source and, if it is flawed, a warning", name)
+		if flawed != strings.Contains(comment, "Not for production") {
+			t.Errorf(`%s must say "Not for production" if, and only if, a scenario harms it`, name)
+		}
+		if story[v.Short()] != "" && !strings.Contains(comment, "Article") {
+			t.Errorf("%s does not say where in the articles it comes from", name)
 		}
 		return err
 	})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ func (a *app) diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "diff VERSION [VERSION]",
 		Short:   "Show what a version changes from the one before it, or between two",
-		Example: "  locklab diff v6\n  locklab diff v9/unfenced v9",
+		Example: "  locklab diff v6\n  locklab diff v4 v6",
 		Args:    cobra.RangeArgs(1, 2),
 
 		ValidArgsFunction: completeVersions(2),
@@ -23,18 +24,20 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			from, to := versions[0], versions[len(versions)-1]
 			if len(versions) == 1 {
-				var ok bool
-				if from, ok = to.Previous(); !ok {
-					return fmt.Errorf("%s is the first version; name a second one to compare it with", to.Name)
+				if versions = versions[0].Route(); len(versions) == 1 {
+					return fmt.Errorf("%s is the first version; name a second one to compare it with", versions[0].Name)
 				}
 			}
-			diff, err := catalog.Diff(from, to)
-			if err != nil {
-				return exit.Failed(err)
+			var steps []string
+			for i, to := range versions[1:] {
+				diff, err := catalog.Diff(versions[i], to)
+				if err != nil {
+					return exit.Failed(err)
+				}
+				steps = append(steps, render.Diff(versions[i], to, diff))
 			}
-			return a.print(render.Diff(from, to, diff))
+			return a.print(strings.Join(steps, "\n\n"))
 		},
 	}
 }

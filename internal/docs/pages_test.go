@@ -103,12 +103,12 @@ func TestReadmeLinksEveryPageOfTheDocs(t *testing.T) {
 
 func TestEveryVersionHasAWholeLesson(t *testing.T) {
 	t.Chdir("../..")
-	for _, v := range catalog.All {
+	for _, v := range catalog.Select(nil, false) {
 		name := docs.LessonOf(v)
 		lesson := read(t, name)
 		for _, part := range []string{
 			"## The problem", "## Predict", "generated: code", "generated: diff", "## The answer", "$ locklab trace",
-			"generated: diagram", "## What is fixed, and what remains", "## Try it", "../../" + v.Name + "/lock.go",
+			"generated: diagram", "## What is fixed, and what remains", "## Try it", "../../" + v.Folder() + "/lock.go",
 		} {
 			if !strings.Contains(lesson, part) {
 				t.Errorf("%s lacks %q", name, part)

@@ -1,9 +1,8 @@
 // Package redlock is v9 without its fence: the Redlock algorithm, which Article
 // 1 names at its end and the Redis documentation describes.
 //
-// It fixes v8's failover, because a lock is held on a majority of independent
-// servers. It keeps re-entry and renewal, and is safe when go-redis resends a
-// command.
+// It fixes v9/single's failover, because a lock is held on a majority of
+// independent servers.
 //
 // Still broken by a frozen process, and by a server that restarts empty and so
 // votes twice. Not for production.
@@ -18,6 +17,7 @@ import (
 
 	"github.com/locklab/locklab/lock"
 	"github.com/locklab/locklab/v9_redlock/internal/quorum"
+	"github.com/locklab/locklab/v9_redlock/internal/resend"
 )
 
 // A Locker keeps its locks on several Redis servers, none a replica of another.
@@ -29,10 +29,7 @@ type Locker struct {
 // New returns a Locker for one shop node. Its locks expire after ttl.
 // Five servers is the usual number: any two of them may then fail.
 func New(servers []redis.UniversalClient, ttl time.Duration) (*Locker, error) {
-	if err := lock.CheckTTL(ttl); err != nil {
-		return nil, err
-	}
-	checked, err := quorum.Of(servers)
+	checked, err := quorum.Of(servers, ttl)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +43,7 @@ func (l *Locker) Lock(ctx context.Context, name string) (*lock.Lease, error) {
 
 // TryLock takes the lock, or returns lock.ErrHeld.
 func (l *Locker) TryLock(ctx context.Context, name string) (*lock.Lease, error) {
+	// The lease counts re-entries, where no resent command can add to them.
 	scope := lock.Scope{Locker: l, Name: name}
 	if lease, nested, err := lock.Reenter(ctx, scope); nested {
 		return lease, err
@@ -90,7 +88,9 @@ end
 return redis.call('DEL', KEYS[1])`
 
 func release(name, owner string) quorum.Question {
-	return quorum.Deletion(releaseScript, name, owner)
+	return func(ctx context.Context, rdb redis.UniversalClient) *redis.Cmd {
+		return resend.Delete(ctx, rdb, releaseScript, name, owner)
+	}
 }
 
 // Only the owner may renew, or a late holder would prolong its successor.

@@ -11,13 +11,19 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/locklab/locklab/lock"
 )
 
 // Servers are the voters.
 type Servers []redis.UniversalClient
 
-// Of checks that every client can be given one vote.
-func Of(clients []redis.UniversalClient) (Servers, error) {
+// Of checks that every client can be given one vote, and that keys which live
+// for ttl leave time for a vote.
+func Of(clients []redis.UniversalClient, ttl time.Duration) (Servers, error) {
+	if err := lock.CheckTTL(ttl); err != nil {
+		return nil, err
+	}
 	if len(clients) == 0 {
 		return nil, errors.New("redlock: no servers")
 	}
