@@ -1,7 +1,16 @@
 .DEFAULT_GOAL := help
-.PHONY: help build compare serve exercises test test-race soak verify peers bench bench-locks bench-commands docs lint dist
+.PHONY: help build compare serve exercises test test-race soak verify peers bench bench-locks bench-commands docs lint dist env
 
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# go-redis makes the compiler write 3,000 wrapper methods in every package that uses
+# it. Without inlining or debug data, such a package takes a third of the time. The
+# checks of the exercises use the same flags, and so find the harness compiled.
+export CGO_ENABLED := 0
+RELEASE_FLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(RELEASE_FLAGS) '-gcflags=github.com/locklab/locklab/...=-l -dwarf=false'
+bench-locks dist: GOFLAGS := $(RELEASE_FLAGS)
+test-race: CGO_ENABLED := 1
 
 # Property tests use the same cases on every run.
 export RAPID_SEED := 1
@@ -55,11 +64,14 @@ dist: ## Build archives for Linux, macOS and Windows in dist/, with checksums
 	rm -rf dist
 	set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
 	  name=locklab-$$os-$$arch; format=$$([ $$os = windows ] && echo zip || echo tar.gz); \
-	  CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -buildvcs=true -trimpath -ldflags=-s -o dist/build/ ./cmd/locklab; \
+	  GOOS=$$os GOARCH=$$arch go build -buildvcs=true -ldflags=-s -o dist/build/ ./cmd/locklab; \
 	  git archive --prefix=$$name/ --add-file=$$(echo dist/build/*) -o dist/$$name.$$format HEAD README.md CHANGELOG.md docs; \
 	  rm -r dist/build; \
 	done; done
 	cd dist && sha256sum locklab-* > SHA256SUMS
+
+env: ## Print the build settings, for a shell to share them: eval "$(make -s env)"
+	@echo "export CGO_ENABLED=$(CGO_ENABLED) GOFLAGS=\"$(GOFLAGS)\""
 
 lint: ## Run golangci-lint
 	go run $(LINTER) run ./...

@@ -94,7 +94,7 @@ func (m *Marker) buildAndRun(ctx context.Context, dir string) (failures []*judge
 	ctx, cancel := context.WithTimeoutCause(ctx, m.TimeLimit, fmt.Errorf("it was still running after %v", m.TimeLimit))
 	defer cancel()
 	program, results := filepath.Join(dir, "judge.exe"), filepath.Join(dir, "results.json")
-	if err := goBuild(ctx, dir, "-gcflags=./...=-N -l -dwarf=false", "-ldflags=-s -w", "-o", program, "."); err != nil {
+	if err := goBuild(ctx, dir, "-ldflags=-s -w", "-o", program, "."); err != nil {
 		return nil, fmt.Errorf("it does not compile:\n%w", err)
 	}
 
@@ -135,8 +135,10 @@ func crashIn(output string) (crash string) {
 }
 
 func goBuild(ctx context.Context, dir string, args ...string) error {
-	// -trimpath lets the build cache serve every copy of the harness.
-	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-trimpath", "-buildvcs=false"}, args...)...)
+	// -trimpath lets the build cache serve every copy of the harness. The Makefile
+	// has the same flags, and says why.
+	build := []string{"build", "-trimpath", "-gcflags=" + module + "/...=-l -dwarf=false", "-buildvcs=false"}
+	cmd := exec.CommandContext(ctx, "go", append(build, args...)...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "CGO_ENABLED=0", "GOOS=", "GOARCH=")
 	output, err := cmd.CombinedOutput()
 	if text := strings.TrimSpace(buildNoise.ReplaceAllString(string(output), "")); err != nil && text != "" {

@@ -2,6 +2,7 @@ package exercise
 
 import (
 	"context"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,6 +29,10 @@ type Marker struct {
 	prepare   sync.Once
 	workspace string
 	failure   error
+
+	hash        sync.Once
+	harnessHash [sha256.Size]byte
+	hashFailure error
 }
 
 // DefaultTimeLimit is some thirty times what a right answer needs.

@@ -16,13 +16,11 @@ func (m *Marker) markAndRemember(ctx context.Context, e Exercise, answer string,
 	if m.SolvedDir == "" {
 		return m.markCode(ctx, e, answer)
 	}
-	harness, err := m.packageFiles(judgeFolder)
-	if err != nil {
-		return Mark{}, err
+	if m.hash.Do(m.hashHarness); m.hashFailure != nil {
+		return Mark{}, m.hashFailure
 	}
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %d %q", e.Name, answer, m.Seed, harness) // fmt sorts a map
-	note := filepath.Join(m.SolvedDir, fmt.Sprintf("%x", digest.Sum(nil)))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %x", e.Name, answer, m.Seed, m.harnessHash))
+	note := filepath.Join(m.SolvedDir, fmt.Sprintf("%x", digest))
 	if _, err := os.Stat(note); err == nil && trusting {
 		return e.markOf(make([]*judge.Failure, len(e.Properties))), nil
 	}
@@ -32,4 +30,9 @@ func (m *Marker) markAndRemember(ctx context.Context, e Exercise, answer string,
 		_ = os.WriteFile(note, nil, 0o644) // without the note it is only slower
 	}
 	return mark, err
+}
+
+func (m *Marker) hashHarness() {
+	files, err := m.packageFiles(judgeFolder)
+	m.harnessHash, m.hashFailure = sha256.Sum256(fmt.Appendf(nil, "%q", files)), err // fmt sorts a map
 }
