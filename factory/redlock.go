@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/locklab/locklab/lock/once"
 	redlock "github.com/locklab/locklab/v9_redlock"
 )
 
@@ -63,7 +64,7 @@ func (t redlockTarget) check(ctx context.Context) error {
 			continue
 		}
 		err := fmt.Errorf("%s: %w", server.Addr, errs[i])
-		if _, refused := errors.AsType[redis.Error](err); refused && !redis.IsLoadingError(errs[i]) {
+		if once.Answered(err) && !redis.IsLoadingError(errs[i]) {
 			return err
 		}
 		down = append(down, err)

@@ -19,9 +19,10 @@ type hold struct {
 }
 
 // over needs h.mu.
-func (h *hold) over() bool {
-	return h.lost != nil || h.first.ended != nil && len(h.nested) == 0
-}
+func (h *hold) over() bool { return h.lost != nil || h.allUnlocked() }
+
+// allUnlocked needs h.mu.
+func (h *hold) allUnlocked() bool { return h.first.unlocked && len(h.nested) == 0 }
 
 // carriedBy returns ctx with the hold in it, for Reenter to find.
 func (h *hold) carriedBy(ctx context.Context) context.Context {
@@ -44,7 +45,7 @@ func (h *hold) remove(lease *Lease) (last bool, lost error) {
 	lease.end(ErrReleased)
 	delete(h.nested, lease)
 
-	if last = h.first.unlocked && len(h.nested) == 0; last {
+	if last = h.allUnlocked(); last {
 		h.stop()
 	}
 	return last, h.lost

@@ -110,7 +110,7 @@ func (ln *line) ask(ctx context.Context, verb store.Verb) error {
 	case <-c.asking.Done():
 	case <-ctx.Done():
 		return lock.Interrupted(ctx)
-	case <-l.closing:
+	case <-l.store.Closed():
 		return ErrClosed
 	}
 
@@ -157,7 +157,7 @@ func (ln *line) awaitHandOff(ctx context.Context) {
 		}
 	case <-askAgain.C:
 	case <-ctx.Done():
-	case <-l.closing:
+	case <-l.store.Closed():
 	}
 }
 

@@ -7,9 +7,6 @@ import (
 	"github.com/locklab/locklab/lock"
 )
 
-// closeTimeout bounds Close when Redis is silent.
-const closeTimeout = 5 * time.Second
-
 // Close ends every wait and every lease with ErrClosed, and then frees their
 // locks. It leaves the client open. If Redis cannot be reached, it returns an
 // error, and the locks expire by themselves.
@@ -17,7 +14,6 @@ func (l *Locker) Close() error {
 	for _, lease := range l.beginClosing() {
 		lease.Revoke(ErrClosed)
 	}
-	l.store.Close()
 
 	freed := make(chan struct{})
 	go func() {
@@ -29,17 +25,15 @@ func (l *Locker) Close() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		return l.unfreed
-	case <-time.After(closeTimeout):
-		return fmt.Errorf("redislock: freeing the locks: no answer in %v", closeTimeout)
+	case <-time.After(lock.ReleaseTimeout):
+		return fmt.Errorf("redislock: freeing the locks: no answer in %v", lock.ReleaseTimeout)
 	}
 }
 
 func (l *Locker) beginClosing() (held []*lock.Lease) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.closed() {
-		close(l.closing)
-	}
+	l.store.Close()
 	for _, line := range l.lines {
 		if lease := line.claim.lease.Load(); lease != nil {
 			held = append(held, lease)
@@ -56,7 +50,7 @@ func (l *Locker) noteUnfreed(err error) {
 
 func (l *Locker) closed() bool {
 	select {
-	case <-l.closing:
+	case <-l.store.Closed():
 		return true
 	default:
 		return false

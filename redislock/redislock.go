@@ -30,7 +30,6 @@ type Locker struct {
 	store *store.Store
 	hooks Hooks
 
-	closing chan struct{}
 	// claims counts those that Redis may still have a record of.
 	claims sync.WaitGroup
 	// retrying is held by the one failed release that may be sent again.
@@ -51,7 +50,7 @@ func New(rdb redis.UniversalClient, options ...Option) (*Locker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("redislock: %w", err)
 	}
-	l := &Locker{hooks: s.hooks, closing: make(chan struct{}), retrying: make(chan struct{}, 1), lines: map[string]*line{}}
+	l := &Locker{hooks: s.hooks, retrying: make(chan struct{}, 1), lines: map[string]*line{}}
 	l.store = store.New(rdb, store.Config{
 		Prefix: s.prefix, TTL: s.ttl, Replicas: s.replicas, Wake: l.wake, Resync: l.wakeAll,
 	})

@@ -110,7 +110,7 @@ func (l *Locker) retryInTurn(send func() error, expiry time.Time) error {
 	select {
 	case l.retrying <- struct{}{}:
 		defer func() { <-l.retrying }()
-	case <-l.closing:
+	case <-l.store.Closed():
 	case <-time.After(time.Until(expiry)):
 		return nil // the record has run out by itself
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// MaxSends is how many times go-redis sends a command before it gives up.
+const MaxSends = 4
+
 type noRetry struct{ redis.Cmder }
 
 func (noRetry) NoRetry() bool { return true }
@@ -42,6 +45,12 @@ func ThenAgain(ctx context.Context, process func(context.Context, redis.Cmder) e
 	return resent
 }
 
+// Answered reports whether err is the server's own reply.
+func Answered(err error) bool {
+	_, fromServer := errors.AsType[redis.Error](err)
+	return fromServer
+}
+
 // notNow are the refusals of a server that is starting, failing over or busy.
 var notNow = []string{
 	"LOADING", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "NOREPLICAS", "UNBLOCKED",
@@ -50,7 +59,7 @@ var notNow = []string{
 
 // Transient reports whether a command that failed with err is worth sending again.
 func Transient(err error) bool {
-	if _, fromServer := errors.AsType[redis.Error](err); fromServer {
+	if Answered(err) {
 		return slices.ContainsFunc(notNow, func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
 	}
 	return err != nil && !errors.Is(err, redis.ErrClosed)

@@ -1,4 +1,4 @@
-// Package scenario has the ten stories that every lock is put through. They are
+// Package scenario has the stories that every lock is put through. They are
 // told in terms that fit any lock, and never ask which one they are running.
 package scenario
 

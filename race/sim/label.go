@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/locklab/locklab/lock/once"
 	"github.com/locklab/locklab/race/history"
 )
 
@@ -83,7 +83,7 @@ func (l labeller) end(label string, err error) error {
 	w := l.node.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, answered := errors.AsType[redis.Error](err); err != nil && !answered {
+	if err != nil && !once.Answered(err) {
 		w.tracker.failed(w.calls[label].buyer, l.server)
 	}
 	delete(w.calls, label)

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	driver "github.com/go-sql-driver/mysql"
+
+	"github.com/locklab/locklab/lock/once"
 )
 
 const (
 	maxConnections = 16
 	// Servers and firewalls drop idle connections, some without a word.
 	maxIdleTime = time.Minute
-	// maxSends is as many as go-redis makes.
-	maxSends = 4
 )
 
 // The server's error numbers.
@@ -55,7 +55,7 @@ func connect(config Config) (*sql.DB, error) {
 // resend repeats a request whose connection broke, or which InnoDB rolled back
 // to end a deadlock. It reports whether an earlier send may have been applied.
 func resend(ctx context.Context, request func() error) (maybeApplied bool, err error) {
-	for range maxSends {
+	for range once.MaxSends {
 		err = request()
 		broken := err != nil && errorNumber(err) == 0
 		if ctx.Err() != nil || !broken && errorNumber(err) != deadlock {

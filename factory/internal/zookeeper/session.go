@@ -15,10 +15,8 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/locklab/locklab/lock"
+	"github.com/locklab/locklab/lock/once"
 )
-
-// maxSends is as many as go-redis makes.
-const maxSends = 4
 
 // A session is the driver's connection, which reconnects by itself, with the
 // resending that the driver leaves to its caller.
@@ -86,7 +84,7 @@ func (s *session) ensure(node string) error {
 // call makes a request, and makes it again if the connection breaks. ctx is
 // checked between sends only.
 func (s *session) call(ctx context.Context, request func() error) (err error) {
-	for range maxSends {
+	for range once.MaxSends {
 		if err := s.awaitConnection(ctx); err != nil {
 			return err
 		}

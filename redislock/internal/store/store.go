@@ -91,6 +91,9 @@ func (s *Store) NewClaim() string {
 // Reached reports whether the script has ever answered.
 func (s *Store) Reached() bool { return s.reached.Load() }
 
+// Closed is closed by Close.
+func (s *Store) Closed() <-chan struct{} { return s.closed.Done() }
+
 // Close ends the subscription. Calls can still be posted.
 func (s *Store) Close() { s.close() }
 
@@ -104,7 +107,7 @@ func (s *Store) run(ctx context.Context, calls []*Call) error {
 		} else {
 			err = s.rdb.Process(ctx, cmd)
 		}
-		unapplied = unapplied && (neverSent(err) || !confirm && refused(err))
+		unapplied = unapplied && (neverSent(err) || !confirm && once.Answered(err))
 		return err
 	}
 
@@ -135,11 +138,6 @@ func (s *Store) run(ctx context.Context, calls []*Call) error {
 func neverSent(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
 	return ok && failure.Op == "dial" || errors.Is(err, redis.ErrClosed)
-}
-
-func refused(err error) bool {
-	_, fromServer := errors.AsType[redis.Error](err)
-	return fromServer
 }
 
 func (s *Store) command(ctx context.Context, name, script string, calls []*Call) *redis.IntSliceCmd {
