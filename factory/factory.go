@@ -9,11 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/locklab/locklab/factory/internal/mysql"
 	"github.com/locklab/locklab/factory/internal/zookeeper"
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/lock"
 )
 
@@ -63,14 +63,14 @@ func Open(ctx context.Context, url string, options ...Option) (Locker, error) {
 	if err := lock.CheckTTL(chosen.ttl); err != nil {
 		return nil, err
 	}
-	where, err := parse(url)
+	where, err := lockurl.Parse(url)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadURL, err)
 	}
 
 	ctx, cancel := context.WithTimeoutCause(ctx, openTimeout, errNoAnswer)
 	defer cancel()
-	locker, err := where.open(ctx, chosen.ttl)
+	locker, err := open(ctx, where, chosen.ttl)
 	if errors.Is(err, context.DeadlineExceeded) && errors.Is(context.Cause(ctx), errNoAnswer) {
 		err = errNoAnswer
 	}
@@ -80,24 +80,15 @@ func Open(ctx context.Context, url string, options ...Option) (Locker, error) {
 	return locker, nil
 }
 
-// A target is what a URL names. Its String has no password.
-type target interface {
-	fmt.Stringer
-	open(ctx context.Context, ttl time.Duration) (Locker, error)
-}
-
-type mysqlTarget struct{ mysql.Config }
-
-func (t mysqlTarget) String() string { return "MySQL at " + t.Addr }
-
-func (t mysqlTarget) open(ctx context.Context, ttl time.Duration) (Locker, error) {
-	return keep(mysql.Open(ctx, t.Config, ttl))
-}
-
-type zookeeperTarget struct{ zookeeper.Config }
-
-func (t zookeeperTarget) String() string { return "ZooKeeper at " + strings.Join(t.Addrs, ", ") }
-
-func (t zookeeperTarget) open(ctx context.Context, ttl time.Duration) (Locker, error) {
-	return keep(zookeeper.Open(ctx, t.Config, ttl))
+func open(ctx context.Context, where lockurl.Target, ttl time.Duration) (Locker, error) {
+	switch {
+	case where.MySQL != nil:
+		return keep(mysql.Open(ctx, where.MySQL, ttl))
+	case where.ZooKeeper != nil:
+		return keep(zookeeper.Open(ctx, where.ZooKeeper, ttl))
+	case len(where.Redis) == 1:
+		return openRedis(ctx, where.Redis[0], ttl)
+	default:
+		return openRedlock(ctx, where.Redis, ttl)
+	}
 }

@@ -3,7 +3,6 @@ package factory
 import (
 	"cmp"
 	"context"
-
 	"errors"
 	"sync"
 	"time"
@@ -14,15 +13,11 @@ import (
 	"github.com/locklab/locklab/redislock"
 )
 
-type redisTarget struct{ options *redis.Options }
-
-func (t redisTarget) String() string { return "Redis at " + t.options.Addr }
-
-func (t redisTarget) open(ctx context.Context, ttl time.Duration) (Locker, error) {
-	if _, err := identify(ctx, *t.options); err != nil {
+func openRedis(ctx context.Context, options *redis.Options, ttl time.Duration) (Locker, error) {
+	if _, err := identify(ctx, *options); err != nil {
 		return nil, err
 	}
-	client := redis.NewClient(t.options)
+	client := redis.NewClient(options)
 	locker, err := redislock.New(client, redislock.WithTTL(ttl))
 	if err != nil {
 		return nil, errors.Join(err, client.Close())

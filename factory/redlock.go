@@ -5,34 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/lock/once"
 	redlock "github.com/locklab/locklab/v9_redlock"
 )
 
-type redlockTarget []*redis.Options
-
-func (t redlockTarget) String() string { return "Redlock on " + strings.Join(t.addrs(), ", ") }
-
-func (t redlockTarget) addrs() []string {
-	addrs := make([]string, len(t))
-	for i, server := range t {
-		addrs[i] = server.Addr
-	}
-	return addrs
-}
-
-func (t redlockTarget) open(ctx context.Context, ttl time.Duration) (Locker, error) {
-	if err := t.check(ctx); err != nil {
+func openRedlock(ctx context.Context, voters []*redis.Options, ttl time.Duration) (Locker, error) {
+	if err := checkVoters(ctx, voters); err != nil {
 		return nil, err
 	}
-	servers := make(clients, len(t))
-	for i, options := range t {
+	servers := make(clients, len(voters))
+	for i, options := range voters {
 		servers[i] = redis.NewClient(options)
 	}
 	locker, err := redlock.New(servers, ttl)
@@ -45,20 +33,20 @@ func (t redlockTarget) open(ctx context.Context, ttl time.Duration) (Locker, err
 	}{locker, servers}, nil)
 }
 
-// check lets a minority be down, since that is what Redlock is for. But a
+// checkVoters lets a minority be down, since that is what Redlock is for. But a
 // server that answers with a refusal has been misconfigured, and would stay so.
-func (t redlockTarget) check(ctx context.Context) error {
-	runIDs, errs := make([]string, len(t)), make([]error, len(t))
+func checkVoters(ctx context.Context, voters []*redis.Options) error {
+	runIDs, errs := make([]string, len(voters)), make([]error, len(voters))
 	var asking sync.WaitGroup
-	for i, options := range t {
+	for i, options := range voters {
 		asking.Go(func() { runIDs[i], errs[i] = identify(ctx, *options) })
 	}
 	asking.Wait()
 
 	var down []error
-	for i, server := range t {
+	for i, server := range voters {
 		if first := slices.Index(runIDs, runIDs[i]); first < i && runIDs[i] != "" {
-			return fmt.Errorf("%w: %w", ErrBadURL, sameServer(t[first].Addr, server.Addr))
+			return fmt.Errorf("%w: %w", ErrBadURL, lockurl.SameServer(voters[first].Addr, server.Addr))
 		}
 		if errs[i] == nil {
 			continue
@@ -69,14 +57,10 @@ func (t redlockTarget) check(ctx context.Context) error {
 		}
 		down = append(down, err)
 	}
-	if up := len(t) - len(down); up <= len(t)/2 {
-		return fmt.Errorf("only %d of %d servers answered: %w", up, len(t), errors.Join(down...))
+	if up := len(voters) - len(down); up <= len(voters)/2 {
+		return fmt.Errorf("only %d of %d servers answered: %w", up, len(voters), errors.Join(down...))
 	}
 	return nil
-}
-
-func sameServer(first, second string) error {
-	return fmt.Errorf("%s and %s are the same server, and Redlock needs independent ones", first, second)
 }
 
 type clients []redis.UniversalClient

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/internal/catalog"
 	"github.com/locklab/locklab/internal/child"
-	"github.com/locklab/locklab/internal/live/servers"
 	"github.com/locklab/locklab/race"
 )
 
@@ -76,10 +77,12 @@ func (o Options) Validate() error {
 }
 
 func (o Options) validateRedis() error {
-	switch scheme := servers.Scheme(o.Redis); {
+	switch where, err := lockurl.Parse(o.Redis); {
 	case !o.borrowsRedis():
 		return nil
-	case scheme != "redis" && scheme != "rediss" || len(servers.SplitRedis(o.Redis)) > 1:
+	case err != nil && strings.HasPrefix(lockurl.Scheme(o.Redis), "redis"):
+		return fmt.Errorf("redis is an unusable URL: %w", err)
+	case len(where.Redis) != 1:
 		return fmt.Errorf("redis must be %s, %s or one URL, such as redis://127.0.0.1:6379", Embedded, Real)
 	case o.Version.Name == catalog.Lockless.Name:
 		return fmt.Errorf("redis cannot be your own for %s, whose key has no prefix", o.Version.Name)

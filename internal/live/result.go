@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/internal/live/crowd"
-	"github.com/locklab/locklab/internal/live/servers"
 	"github.com/locklab/locklab/race"
 	"github.com/locklab/locklab/race/verdict"
 	"github.com/locklab/locklab/shop/shophttp"
@@ -86,7 +86,7 @@ func (c *cluster) judge(ctx context.Context, deadlocked int) (Result, error) {
 // lockName is the version's, or the scheme of a URL.
 func (c *cluster) lockName() string {
 	if c.LockURL != "" {
-		return servers.Scheme(c.LockURL) + "://"
+		return lockurl.Scheme(c.LockURL) + "://"
 	}
 	return c.Version.Name
 }

@@ -24,22 +24,11 @@ const (
 	deadlock     = 1213
 )
 
-// Config says where the table is.
-type Config struct {
-	Addr, User, Password, Database string
-	// TLS is the driver's option of that name.
-	TLS string
-}
-
-func connect(config Config) (*sql.DB, error) {
-	c := driver.NewConfig()
-	c.Net, c.Addr, c.TLSConfig = "tcp", config.Addr, config.TLS
-	c.User, c.Passwd, c.DBName = config.User, config.Password, config.Database
+func connect(config *driver.Config) (*sql.DB, error) {
+	c := config.Clone()
 	c.Logger = &driver.NopLogger{}
 	// A renewal that matches its row has succeeded, even if it changes nothing.
 	c.ClientFoundRows = true
-	// Whatever the server's default, or no statement would ever be committed.
-	c.Params = map[string]string{"autocommit": "1"}
 
 	connector, err := driver.NewConnector(c)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	driver "github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/locklab/locklab/lock"
@@ -32,7 +33,7 @@ type Locker struct {
 }
 
 // Open connects, and creates the table if it is missing.
-func Open(ctx context.Context, config Config, ttl time.Duration) (*Locker, error) {
+func Open(ctx context.Context, config *driver.Config, ttl time.Duration) (*Locker, error) {
 	db, err := connect(config)
 	if err != nil {
 		return nil, err

@@ -15,20 +15,12 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/lock"
 )
 
 // leaveTimeout is how long a failed attempt waits for its node to be deleted.
 const leaveTimeout = time.Second
-
-// Config says where the queues are.
-type Config struct {
-	Addrs []string
-	// Root is the node under which the queues are made.
-	Root string
-	// With a User, the nodes are open only to that user and password.
-	User, Password string
-}
 
 // A Locker keeps its locks in one session. Package factory adds the handling
 // of callers who leave, and of leases at Close.
@@ -39,7 +31,7 @@ type Locker struct {
 
 // Open starts a session, and asks that it should expire after ttl of silence.
 // The server may grant a longer or a shorter time.
-func Open(ctx context.Context, config Config, ttl time.Duration) (*Locker, error) {
+func Open(ctx context.Context, config *lockurl.ZooKeeper, ttl time.Duration) (*Locker, error) {
 	s, err := startSession(config.Addrs, ttl)
 	if err != nil {
 		return nil, err

@@ -5,14 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/locklab/locklab/factory"
+	"github.com/locklab/locklab/factory/lockurl"
 	"github.com/locklab/locklab/shop"
 )
 
@@ -27,43 +26,30 @@ func Borrow(ctx context.Context, address, prefix string) (giveBack func() error,
 	if err != nil {
 		return nil, err
 	}
-	return func() (err error) {
+	return func() error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
-		// ZooKeeper needs nothing: it deletes a lock's nodes by itself.
-		switch Scheme(address) {
-		case "mysql":
-			err = deleteRows(ctx, address, prefix)
-		case "redis", "rediss":
-			for _, one := range SplitRedis(address) {
-				err = errors.Join(err, deleteKeys(ctx, one, prefix))
-			}
-		}
-		if err != nil {
+		if err := forget(ctx, address, prefix); err != nil {
 			return fmt.Errorf("names that contain %s may be left on your server: %w", prefix, err)
 		}
 		return nil
 	}, locker.Close()
 }
 
-// Scheme is what comes before "://", in lower case.
-func Scheme(address string) string {
-	scheme, _, _ := strings.Cut(strings.TrimSpace(address), "://")
-	return strings.ToLower(scheme)
-}
-
-var commaBeforeURL = regexp.MustCompile(`(?i),\s*(rediss?://)`)
-
-// SplitRedis returns the URLs in a list such as redis://a,redis://b.
-func SplitRedis(list string) []string {
-	return strings.Fields(commaBeforeURL.ReplaceAllString(list, " $1"))
-}
-
-func deleteKeys(ctx context.Context, address, prefix string) error {
-	client, err := Endpoint{URL: address}.Client()
-	if err != nil {
-		return err
+// forget does nothing on ZooKeeper, which deletes a lock's nodes by itself.
+func forget(ctx context.Context, address, prefix string) error {
+	where, err := lockurl.Parse(address)
+	if where.MySQL != nil {
+		return deleteRow(ctx, where.MySQL, prefix)
 	}
+	for _, server := range where.Redis {
+		err = errors.Join(err, deleteKeys(ctx, server, prefix))
+	}
+	return err
+}
+
+func deleteKeys(ctx context.Context, server *redis.Options, prefix string) error {
+	client := redis.NewClient(server)
 	defer client.Close()
 	// Locks and fences put text of their own before a name.
 	const batch = 1000
@@ -76,16 +62,7 @@ func deleteKeys(ctx context.Context, address, prefix string) error {
 	return keys.Err()
 }
 
-func deleteRows(ctx context.Context, address, prefix string) error {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return errBadURL
-	}
-	config := mysql.NewConfig()
-	config.Net, config.Addr, config.DBName = "tcp", u.Host, strings.Trim(u.Path, "/")
-	config.User, config.TLSConfig = u.User.Username(), u.Query().Get("tls")
-	config.Passwd, _ = u.User.Password()
-	config.Params = map[string]string{"autocommit": "1"}
+func deleteRow(ctx context.Context, config *mysql.Config, prefix string) error {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err

@@ -4,20 +4,17 @@ package servers
 
 import (
 	"context"
-	"errors"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/locklab/locklab/factory/lockurl"
 )
 
 // poolSize keeps a run's sockets few, however many cores the machine has.
 const poolSize = 8
-
-// errBadURL replaces a parser's error, which would quote the password.
-var errBadURL = errors.New("the URL cannot be parsed")
 
 // An Endpoint tells a process how to reach one Redis.
 type Endpoint struct {
@@ -30,10 +27,11 @@ type Endpoint struct {
 
 // Client connects when it is first used.
 func (e Endpoint) Client() (*redis.Client, error) {
-	options, err := redis.ParseURL(strings.TrimSpace(e.URL))
+	where, err := lockurl.Parse(e.URL)
 	if err != nil {
-		return nil, errBadURL
+		return nil, err
 	}
+	options := where.Redis[0]
 	options.PoolSize = poolSize
 	// A dead server must fail quickly, or every split vote of a Redlock waits for it.
 	options.DialerRetries, options.MinRetryBackoff, options.MaxRetryBackoff = 1, time.Millisecond, 4*time.Millisecond

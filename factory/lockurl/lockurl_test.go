@@ -1,4 +1,4 @@
-package factory
+package lockurl_test
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/locklab/locklab/factory/internal/mysql"
-	"github.com/locklab/locklab/factory/internal/zookeeper"
+	"github.com/locklab/locklab/factory"
+	"github.com/locklab/locklab/factory/lockurl"
 )
 
 var goodURLs = map[string]string{
@@ -50,19 +50,20 @@ var badURLs = map[string]string{
 
 func TestGoodURLs(t *testing.T) {
 	for url, want := range goodURLs {
-		if got, err := parse(url); err != nil || got.String() != want {
+		if got, err := lockurl.Parse(url); err != nil || got.String() != want {
 			t.Errorf("%q: got %v and error %v, want %s", url, got, err, want)
 		}
 	}
-	for url, want := range map[string]target{
-		"mysql://u:p%2F@db:1/my%20shop?tls=true": mysqlTarget{mysql.Config{
-			Addr: "db:1", User: "u", Password: "p/", Database: "my shop", TLS: "true",
-		}},
-		"zookeeper://a/":          zookeeperTarget{zookeeper.Config{Addrs: []string{"a:2181"}, Root: "/locklab"}},
-		"zookeeper://u:p@a/x//y/": zookeeperTarget{zookeeper.Config{Addrs: []string{"a:2181"}, Root: "/x/y", User: "u", Password: "p"}},
+	got, err := lockurl.Parse("mysql://u:p%2F@db:1/my%20shop?tls=true")
+	if c := got.MySQL; err != nil || c.Addr != "db:1" || c.User != "u" || c.Passwd != "p/" || c.DBName != "my shop" || c.TLSConfig != "true" {
+		t.Errorf("got %+v and error %v", c, err)
+	}
+	for url, want := range map[string]*lockurl.ZooKeeper{
+		"zookeeper://a/":          {Addrs: []string{"a:2181"}, Root: "/locklab"},
+		"zookeeper://u:p@a/x//y/": {Addrs: []string{"a:2181"}, Root: "/x/y", User: "u", Password: "p"},
 	} {
-		if got, err := parse(url); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%q: got %#v and error %v, want %#v", url, got, err, want)
+		if got, err := lockurl.Parse(url); err != nil || !reflect.DeepEqual(got.ZooKeeper, want) {
+			t.Errorf("%q: got %+v and error %v, want %+v", url, got.ZooKeeper, err, want)
 		}
 	}
 }
@@ -70,11 +71,11 @@ func TestGoodURLs(t *testing.T) {
 func TestBadURLs(t *testing.T) {
 	for url, want := range badURLs {
 		// A URL that parsed would be dialled by Open.
-		if _, err := parse(url); err == nil {
+		if _, err := lockurl.Parse(url); err == nil {
 			t.Fatalf("%q was accepted", url)
 		}
-		_, err := Open(t.Context(), url)
-		if !errors.Is(err, ErrBadURL) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		_, err := factory.Open(t.Context(), url)
+		if !errors.Is(err, factory.ErrBadURL) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%q: got %q, want ErrBadURL with %q and no password", url, err, want)
 		}
 	}
@@ -92,7 +93,7 @@ func FuzzParse(f *testing.F) {
 		}
 		schemes := []string{"redis", "mysql", "zookeeper"}
 		url := schemes[int(scheme)%len(schemes)] + "://user:" + before + secret + after + "@" + rest
-		where, err := parse(url)
+		where, err := lockurl.Parse(url)
 		if shown := fmt.Sprint(where, err); strings.Contains(shown, secret) {
 			t.Errorf("%q shows its password: %s", url, shown)
 		}

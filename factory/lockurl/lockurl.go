@@ -1,4 +1,8 @@
-package factory
+// Package lockurl reads the URLs of package factory.
+//
+// Its errors quote no part of a URL that has not been understood: in a mistyped
+// URL, any part may be the password.
+package lockurl
 
 import (
 	"cmp"
@@ -12,28 +16,74 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/redis/go-redis/v9"
-
-	"github.com/locklab/locklab/factory/internal/mysql"
-	"github.com/locklab/locklab/factory/internal/zookeeper"
 )
 
-// The errors in this file quote no part of a URL that has not been understood:
-// in a mistyped URL, any part may be the password.
+// A Target is what a URL names. Exactly one of its fields is set.
+type Target struct {
+	// Redis has several servers for a Redlock.
+	Redis     []*redis.Options
+	MySQL     *mysql.Config
+	ZooKeeper *ZooKeeper
+}
 
-func parse(raw string) (target, error) {
-	raw = strings.TrimSpace(raw)
-	begins := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(raw), prefix) }
+// ZooKeeper says where the queues are.
+type ZooKeeper struct {
+	Addrs []string
+	// Root is the node under which the queues are made.
+	Root string
+	// With a User, the nodes are open only to that user and password.
+	User, Password string
+}
+
+// String has no password.
+func (t Target) String() string {
 	switch {
-	case begins("redis://"), begins("rediss://"):
-		return parseRedis(raw)
-	case begins("mysql://"):
-		return parseMySQL(raw)
-	case begins("zookeeper://"):
-		return parseZooKeeper(raw)
+	case t.MySQL != nil:
+		return "MySQL at " + t.MySQL.Addr
+	case t.ZooKeeper != nil:
+		return "ZooKeeper at " + strings.Join(t.ZooKeeper.Addrs, ", ")
+	case len(t.Redis) == 1:
+		return "Redis at " + t.Redis[0].Addr
 	default:
-		return nil, errors.New("it must begin with redis://, rediss://, mysql:// or zookeeper://")
+		return "Redlock on " + strings.Join(addrsOf(t.Redis), ", ")
 	}
+}
+
+func addrsOf(servers []*redis.Options) (addrs []string) {
+	for _, server := range servers {
+		addrs = append(addrs, server.Addr)
+	}
+	return addrs
+}
+
+// Scheme is what comes before "://", in lower case, or "" if that is missing.
+func Scheme(raw string) string {
+	if scheme, _, found := strings.Cut(strings.TrimSpace(raw), "://"); found {
+		return strings.ToLower(scheme)
+	}
+	return ""
+}
+
+// Parse connects to nothing.
+func Parse(raw string) (t Target, err error) {
+	switch raw = strings.TrimSpace(raw); Scheme(raw) {
+	case "redis", "rediss":
+		t.Redis, err = parseRedis(raw)
+	case "mysql":
+		t.MySQL, err = parseMySQL(raw)
+	case "zookeeper":
+		t.ZooKeeper, err = parseZooKeeper(raw)
+	default:
+		err = errors.New("it must begin with redis://, rediss://, mysql:// or zookeeper://")
+	}
+	return t, err
+}
+
+// SameServer is the error for two addresses of one Redis in a Redlock.
+func SameServer(first, second string) error {
+	return fmt.Errorf("%s and %s are the same server, and Redlock needs independent ones", first, second)
 }
 
 // nextRedis finds a comma between two URLs, and not one in a password.
@@ -46,8 +96,7 @@ func cutRedis(list string) (first, rest string) {
 	return list, ""
 }
 
-func parseRedis(list string) (target, error) {
-	var servers redlockTarget
+func parseRedis(list string) (servers []*redis.Options, _ error) {
 	for one, rest := cutRedis(list); one != ""; one, rest = cutRedis(rest) {
 		u, addrs, err := split(one, "6379")
 		if err != nil {
@@ -63,18 +112,15 @@ func parseRedis(list string) (target, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(servers.addrs(), options.Addr) {
-			return nil, sameServer(options.Addr, options.Addr)
+		if slices.Contains(addrsOf(servers), options.Addr) {
+			return nil, SameServer(options.Addr, options.Addr)
 		}
 		servers = append(servers, options)
-	}
-	if len(servers) == 1 {
-		return redisTarget{servers[0]}, nil
 	}
 	return servers, nil
 }
 
-func parseMySQL(raw string) (target, error) {
+func parseMySQL(raw string) (*mysql.Config, error) {
 	u, addrs, err := split(raw, "3306")
 	if err != nil {
 		return nil, err
@@ -91,13 +137,16 @@ func parseMySQL(raw string) (target, error) {
 	case err != nil || len(query) > 0:
 		return nil, errors.New("the only option of mysql:// is tls")
 	}
-	password, _ := u.User.Password()
-	return mysqlTarget{mysql.Config{
-		Addr: addrs[0], User: u.User.Username(), Password: password, Database: database, TLS: tls,
-	}}, nil
+	config := mysql.NewConfig()
+	config.Net, config.Addr, config.TLSConfig = "tcp", addrs[0], tls
+	config.User, config.DBName = u.User.Username(), database
+	config.Passwd, _ = u.User.Password()
+	// Whatever the server's default, or no statement would ever be committed.
+	config.Params = map[string]string{"autocommit": "1"}
+	return config, nil
 }
 
-func parseZooKeeper(raw string) (target, error) {
+func parseZooKeeper(raw string) (*ZooKeeper, error) {
 	u, addrs, err := split(raw, "2181")
 	if err != nil {
 		return nil, err
@@ -107,9 +156,7 @@ func parseZooKeeper(raw string) (target, error) {
 	}
 	root := path.Clean("/" + cmp.Or(strings.Trim(u.Path, "/"), "locklab"))
 	password, _ := u.User.Password()
-	return zookeeperTarget{zookeeper.Config{
-		Addrs: addrs, User: u.User.Username(), Password: password, Root: root,
-	}}, nil
+	return &ZooKeeper{Addrs: addrs, User: u.User.Username(), Password: password, Root: root}, nil
 }
 
 // urlParts are the scheme with the credentials, the hosts, and the rest. An "@"
