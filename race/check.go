@@ -39,6 +39,13 @@ func WithReentry() CheckOption {
 	return func(_ *Subject, s *Search) { s.Nested = true }
 }
 
+// WithoutMemory promises that the lock remembers nothing of an attempt once it is
+// over: no count of failures, and no circuit breaker. The search is then shorter,
+// and on several servers it may not finish otherwise.
+func WithoutMemory() CheckOption {
+	return func(subject *Subject, _ *Search) { subject.Forgets = true }
+}
+
 // WithSearch changes any other setting, such as the budget.
 func WithSearch(change func(*Search)) CheckOption {
 	return func(_ *Subject, s *Search) { change(s) }

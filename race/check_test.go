@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,8 +15,11 @@ import (
 	"github.com/locklab/locklab/internal/catalog"
 	"github.com/locklab/locklab/internal/mutant"
 	"github.com/locklab/locklab/lock"
+	"github.com/locklab/locklab/lock/once"
 	"github.com/locklab/locklab/race"
 	"github.com/locklab/locklab/race/history"
+	"github.com/locklab/locklab/race/sim"
+	"github.com/locklab/locklab/race/verdict"
 )
 
 var compareAndDelete = redis.NewScript(`
@@ -78,6 +82,56 @@ func TestCheckFailsTheTestOnlyForCause(t *testing.T) {
 		p := &printer{TB: t}
 		if check(p); !strings.Contains(p.failure, want) || want == "" && p.failure != "" {
 			t.Errorf("want a failure with %q, got:\n%s", want, p.failure)
+		}
+	}
+}
+
+// givingUp pings twice before each attempt. It stops asking Redis once the given
+// ping has failed and it has then had to wait.
+func givingUp(fatalPing int) sim.Constructor {
+	return func(servers []redis.UniversalClient, ttl time.Duration) (lock.Locker, error) {
+		sound, err := newLock(servers, ttl)
+		var failed, tripped atomic.Bool
+		return lock.TryFunc(func(ctx context.Context, name string) (*lock.Lease, error) {
+			if tripped.Load() {
+				return lock.NewLease(ctx, lock.Grant{Release: func(context.Context) error { return nil }}), nil
+			}
+			for ping := range 2 {
+				if once.Do(ctx, servers[0], "EXISTS", "ping").Err() != nil && ping == fatalPing {
+					failed.Store(true)
+				}
+			}
+			lease, err := sound.TryLock(ctx, name)
+			tripped.Store(failed.Load() && err != nil)
+			return lease, err
+		}), err
+	}
+}
+
+func TestCheckFindsAFlawInWhatALockRemembers(t *testing.T) {
+	options := []race.CheckOption{
+		race.WithFaults(history.LostRequest),
+		race.WithSearch(func(s *race.Search) { s.Strategy, s.Schedules, s.Buyers, s.Nodes = race.ExhaustiveOnly, 0, 3, 3 }),
+	}
+	hidden := false
+	for ping := range 2 {
+		if found := race.Check(&printer{TB: t}, givingUp(ping), options...); found.Oversold == 0 {
+			t.Error(found.Summary())
+		}
+		hidden = hidden || race.Check(&printer{TB: t}, givingUp(ping), append(options, race.WithoutMemory())...).Complete
+	}
+	if !hidden {
+		t.Error("a false promise of no memory hides neither flaw, so these locks test nothing")
+	}
+}
+
+func TestCheckRefusesAFailoverThatItCannotCopy(t *testing.T) {
+	for _, command := range [][]string{{"XADD", "log", "*", "event", "try"}, {"PFADD", "log", "try"}} {
+		logging := mutant.WithLua(mutant.Of("v8"), "if redis.call('EXISTS'", "redis.call('"+strings.Join(command, "','")+"') if redis.call('EXISTS'")
+		s := with(history.Failover)
+		s.Harm = verdict.Deadlocked
+		if found := explore(t, logging, s); !found.Unfit || !strings.Contains(found.Reason, `cannot fail over the key "log"`) {
+			t.Errorf("%s: %s", command[0], found.Summary())
 		}
 	}
 }

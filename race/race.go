@@ -31,6 +31,9 @@ type Subject struct {
 	// SharedKey marks a lock whose key is also written by waiters, or outlives a
 	// release. A trace then shows who is inside the lock, and not whose the key is.
 	SharedKey bool
+	// Forgets promises that the lock remembers nothing of an attempt or a visit
+	// once it is over. An exhaustive search then has far fewer states to go through.
+	Forgets bool
 	// TTL is the lease that New is asked for. The default is lock.DefaultTTL.
 	TTL time.Duration
 }
@@ -120,7 +123,7 @@ func (s Subject) config(options Options, nested bool) (sim.Config, error) {
 	if s.OneNode {
 		setup.Nodes = 1
 	}
-	return sim.Config{Setup: setup, New: s.New, Seed: options.Seed}, lock.CheckTTL(setup.TTL)
+	return sim.Config{Setup: setup, New: s.New, Seed: options.Seed, Forgets: s.Forgets}, lock.CheckTTL(setup.TTL)
 }
 
 func resultOf(subject Subject, story string, performance schedule.Performance) Result {

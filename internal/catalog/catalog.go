@@ -55,12 +55,12 @@ var All = []Version{
 }
 
 // Production is the lock to ship.
-var Production = version("redislock", "the lock to ship: a queue, renewal and a token", race.Subject{
-	Servers: 1, SharedKey: true,
+var Production = Version{Idea: "the lock to ship: a queue, renewal and a token", Subject: race.Subject{
+	Name: "redislock", Servers: 1, SharedKey: true,
 	New: func(servers []redis.UniversalClient, ttl time.Duration) (lock.Locker, error) {
 		return redislock.New(servers[0], redislock.WithTTL(ttl))
 	},
-})
+}}
 
 // Lockless is the sale that needs no lock. It runs as a version does, but is no
 // step in the story.
@@ -79,7 +79,7 @@ type Version struct {
 }
 
 func version(name, idea string, subject race.Subject) Version {
-	subject.Name = name
+	subject.Name, subject.Forgets = name, true
 	return Version{Subject: subject, Idea: idea}
 }
 

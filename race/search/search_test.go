@@ -19,7 +19,7 @@ import (
 func spaceOf(version string, buyers int, faults ...history.Fault) search.Space {
 	subject := mutant.Of(version)
 	setup := history.Setup{Buyers: buyers, Nodes: 2, Servers: min(subject.Servers, 2), Stock: 100, TTL: lock.DefaultTTL}
-	return search.Space{Config: sim.Config{New: subject.New, Setup: setup, Seed: 1}, Faults: faults, MaxFaults: min(len(faults), 1)}
+	return search.Space{Config: sim.Config{New: subject.New, Setup: setup, Seed: 1, Forgets: subject.Forgets}, Faults: faults, MaxFaults: min(len(faults), 1)}
 }
 
 type searcher interface {

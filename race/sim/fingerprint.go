@@ -14,7 +14,8 @@ import (
 //
 //   - the order of commands that went to different servers or changed nothing;
 //   - random ids, which lock server is which, or which of two like buyers;
-//   - failed attempts and finished visits, once nothing of them is in flight.
+//   - if the lock Forgets, failed attempts and finished visits, once nothing of
+//     them is in flight.
 type Fingerprint uint64
 
 var hashSeed = maphash.MakeSeed()

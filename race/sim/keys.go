@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"strconv"
 	"time"
 
@@ -46,10 +47,19 @@ func readValues(db *miniredis.RedisDB, key history.Key) (values []string) {
 			score, _ := db.ZScore(key.Name, member)
 			values = append(values, strconv.FormatFloat(score, 'f', -1, 64), member)
 		}
+	case "stream":
+		entries, _ := db.Stream(key.Name)
+		for _, entry := range entries {
+			values = append(append(values, entry.ID), entry.Values...)
+		}
+	case "hll":
+		count, _ := db.HllCount(key.Name)
+		values = []string{strconv.Itoa(count)}
 	}
 	return values
 }
 
+// A stream or a HyperLogLog has more in it than can be read out, so it has none.
 var buildCommand = map[string]string{
 	"string": "SET", "hash": "HSET", "list": "RPUSH", "set": "SADD", "zset": "ZADD",
 }
@@ -57,6 +67,10 @@ var buildCommand = map[string]string{
 func writeKeys(s *server, keys []history.Key, now time.Duration) {
 	for _, key := range keys {
 		if key.Expires != 0 && key.Expires <= now {
+			continue
+		}
+		if buildCommand[key.Type] == "" {
+			s.world.Cut(fmt.Sprintf("the simulator cannot fail over the key %q, whose type is %s", key.Name, key.Type))
 			continue
 		}
 		s.do(append([]string{buildCommand[key.Type], key.Name}, key.Values...)...)

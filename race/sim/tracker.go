@@ -183,7 +183,9 @@ func (t *tracker) settled() {
 		return
 	}
 	t.lastAnswered = nil
-	for _, b := range t.world.buyers {
-		t.forgetAttempts(b)
+	if t.world.config.Forgets {
+		for _, b := range t.world.buyers {
+			t.forgetAttempts(b)
+		}
 	}
 }

@@ -36,6 +36,8 @@ type Config struct {
 	NoMemo bool
 	// Fingerprints makes World.Fingerprint work, at some cost to every step.
 	Fingerprints bool
+	// Forgets leaves attempts and visits out of a fingerprint once they are over.
+	Forgets bool
 }
 
 // A World is a run in progress. It is valid only inside Run.
