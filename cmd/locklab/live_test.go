@@ -10,7 +10,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/locklab/locklab/internal/live"
 	"github.com/locklab/locklab/internal/testserver"
@@ -95,6 +98,31 @@ func TestLiveSaysWhenAFaultDidNotLand(t *testing.T) {
 		if r := runLive(t, line); r.Verdict != verdict.NotApplicable || r.Fault.Landed || !strings.Contains(r.Reason, why) {
 			t.Errorf("%s: %s: %s", line, r.Verdict, r.Reason)
 		}
+	}
+}
+
+func TestLiveDoesNotBlameTheLockForAMachineThatStandsStill(t *testing.T) {
+	t.Parallel()
+	const lease = 200 * time.Millisecond
+	// Nothing expires in v3, so a standstill can do it no real harm.
+	run := startLive(t, fmt.Sprint("v3 --hold --lease ", lease))
+	shop := run.shopURL()
+	var buyers sync.WaitGroup
+	for range 4 {
+		buyers.Go(func() {
+			for range 25 {
+				get(t, shop+"/buy")
+			}
+		})
+	}
+	testserver.Eventually(t, "the sale has begun", func() bool { return get(t, shop+"/stock") != `200 {"left":100}` })
+	must(t, run.cmd.Process.Signal(syscall.SIGSTOP))
+	time.Sleep(3 * lease)
+	must(t, run.cmd.Process.Signal(syscall.SIGCONT))
+	buyers.Wait()
+	run.pressCtrlC()
+	if r := run.result(130); !sellsTheStock(r) {
+		t.Errorf("%+v", r)
 	}
 }
 

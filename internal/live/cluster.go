@@ -36,9 +36,10 @@ type cluster struct {
 	nodes []*node.Node
 	front front.Front
 
-	tally   crowd.Tally
-	lockLog lockLog
-	striker striker
+	tally       crowd.Tally
+	lockLog     lockLog
+	striker     striker
+	standstills standstills
 }
 
 func (c *cluster) start(ctx context.Context) error {

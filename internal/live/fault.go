@@ -37,9 +37,10 @@ type striker struct {
 
 	// mu is held for as long as the fault lasts.
 	mu sync.Mutex
-	// at is when it was struck, and story says how. Both are zero if it was not.
-	at    time.Time
-	story string
+	// during is when it lasted, and story says how it was struck. Both are zero if
+	// it was not.
+	during span
+	story  string
 	// missed is why it tested nothing, if that only showed in the striking.
 	missed string
 }
@@ -73,7 +74,8 @@ func (c *cluster) saleReached(ctx context.Context, holder int) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	s.at = time.Now()
+	s.during.from = time.Now()
+	defer func() { s.during.to = time.Now() }()
 	switch c.Fault {
 	case Kill:
 		c.nodes[holder].Kill()
@@ -108,7 +110,7 @@ func (c *cluster) freeze(ctx context.Context, holder int) (story string, err err
 	c.awaitRival(ctx, rivalLeases*c.Lease)
 	<-pastTheLease.Done()
 
-	story = fmt.Sprintf("node %d was frozen for %.1f s, %s", holder+1, time.Since(c.striker.at).Seconds(), c.rivals())
+	story = fmt.Sprintf("node %d was frozen for %.1f s, %s", holder+1, time.Since(c.striker.during.from).Seconds(), c.rivals())
 	return story, c.nodes[holder].Thaw()
 }
 
@@ -142,19 +144,19 @@ func (c *cluster) rivals() string {
 
 // faultReport waits for the fault to end. It says what was done and, if that was
 // no test of the lock, why not.
-func (c *cluster) faultReport() (at time.Time, story, missed string) {
+func (c *cluster) faultReport() (during span, story, missed string) {
 	s := &c.striker
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
 	case !c.aiming():
 		missed = c.cannotLand()
-	case s.at.IsZero():
+	case s.during.from.IsZero():
 		missed = "no buyer reached the middle of a sale"
 	case c.tally.Count().Arrived < 2:
 		missed = noRival
 	default:
 		missed = s.missed
 	}
-	return s.at, s.story, missed
+	return s.during, s.story, missed
 }

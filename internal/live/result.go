@@ -46,7 +46,7 @@ type FaultResult struct {
 }
 
 func (c *cluster) judge(ctx context.Context, deadlocked int) (Result, error) {
-	struckAt, story, missed := c.faultReport()
+	fault, story, missed := c.faultReport()
 	left, err := c.redis.Stock.Client.Get(ctx, c.stockKey()).Int()
 	if err != nil {
 		return Result{}, fmt.Errorf("reading the final stock: %w", err)
@@ -60,9 +60,13 @@ func (c *cluster) judge(ctx context.Context, deadlocked int) (Result, error) {
 	r.Sold, r.StockLeft = count.Told[shophttp.Sold], left
 	r.Oversold = max(r.Sold-(c.Stock-left), 0)
 	r.Deadlocked, r.WrongDeletes = deadlocked, c.lockLog.wrongDeletes()
-	if struckAt.IsZero() {
-		r.Stalled = c.lockLog.stalled(c.Lease)
+	delays := c.delays(fault)
+	excuses := delays
+	if !fault.from.IsZero() {
+		// What a fault leaves behind, such as a dead node's key, lasts a lease more.
+		excuses = append(excuses, span{fault.from, fault.to.Add(c.Lease)})
 	}
+	r.Stalled = c.lockLog.stalled(c.Lease, excuses)
 	if c.Fault != NoFault {
 		r.Fault = &FaultResult{Kind: c.Fault, Landed: missed == "", Story: story}
 	}
@@ -71,11 +75,14 @@ func (c *cluster) judge(ctx context.Context, deadlocked int) (Result, error) {
 	switch {
 	case missed != "":
 		r.Verdict, r.Reason = verdict.NotApplicable, "the fault did not land: "+missed
-	case !count.LastServed.After(struckAt):
+	case !count.LastServed.After(fault.from):
 		r.Verdict, r.Reason = verdict.Undecided, "the run ended before anybody was served"
 	}
 	if slices.ContainsFunc(verdict.Kinds, func(kind verdict.Kind) bool { return r.Of(kind) > 0 }) {
 		r.Verdict = verdict.Harm
+		if len(delays) > 0 {
+			r.Reason = describeDelays(delays)
+		}
 	}
 	if deadlocked > 0 {
 		r.Reason = fmt.Sprintf("nobody was served for %v", c.patience())

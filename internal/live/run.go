@@ -72,9 +72,8 @@ func (c *cluster) rush(ctx context.Context, watcher Watcher) (deadlocked int, er
 		end(buyers.Send(ctx))
 	}()
 	poll(ctx, func() bool {
-		count := c.tally.Count()
-		watcher.Progress(count.Left())
-		return count.Quiet > c.patience()
+		watcher.Progress(c.tally.Count().Left())
+		return c.quietFor() > c.patience()
 	})
 	end(errDeadlock) // unless it has ended for another cause
 
@@ -88,10 +87,11 @@ func (c *cluster) rush(ctx context.Context, watcher Watcher) (deadlocked int, er
 func (c *cluster) hold(ctx context.Context, watcher Watcher) (deadlocked int) {
 	poll(ctx, func() bool {
 		watcher.Progress(c.tally.Count().Left())
+		c.quietFor()
 		return false
 	})
-	if count := c.tally.Count(); count.Quiet > c.patience() {
-		return count.Waiting
+	if c.quietFor() > c.patience() {
+		return c.tally.Count().Waiting
 	}
 	return 0
 }

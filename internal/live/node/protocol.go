@@ -32,10 +32,11 @@ type Config struct {
 // An Event is a piece of a node's news. Nodes share the machine's clock, so the
 // times of different nodes can be compared.
 type Event struct {
-	Kind      Kind
-	Since, At time.Time        `json:",omitzero"`
-	Addr      string           `json:",omitzero"`
-	Outcome   shophttp.Outcome `json:",omitzero"`
+	Kind           Kind
+	Since, At      time.Time        `json:",omitzero"`
+	Began, Deleted time.Time        `json:",omitzero"`
+	Addr           string           `json:",omitzero"`
+	Outcome        shophttp.Outcome `json:",omitzero"`
 }
 
 // A Kind says which fields of an Event are set.
@@ -49,9 +50,9 @@ const (
 	Arrived Kind = "arrived"
 	// Acquired means that a buyer who had waited Since got the lock At.
 	Acquired Kind = "acquired"
-	// Deleted means that a buyer who had held the lock Since sent a DEL At, and
-	// that it removed a key.
-	Deleted Kind = "deleted"
+	// Released means that a buyer who had held the lock Since Began to unlock, and
+	// had finished At. If that removed the lock, Deleted is when it sent the command.
+	Released Kind = "released"
 	// Answered means that a buyer who had been there Since was given an Outcome At.
 	Answered Kind = "answered"
 )

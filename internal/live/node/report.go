@@ -3,10 +3,9 @@ package node
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/locklab/locklab/lock"
 	"github.com/locklab/locklab/shop/shophttp"
@@ -26,9 +25,43 @@ func (r *reporter) send(event Event) {
 }
 
 // A visit travels in the context of one buyer's request.
-type visit struct{ acquired time.Time }
+type visit struct {
+	mu        sync.Mutex
+	releasing bool
+	// deletions are when the release sent each command that removed a key.
+	deletions []time.Time
+}
 
 type visitKey struct{}
+
+// visitOf is nil for a command that is no buyer's.
+func visitOf(ctx context.Context) *visit {
+	buyer, _ := ctx.Value(visitKey{}).(*visit)
+	return buyer
+}
+
+func (v *visit) isReleasing() bool {
+	if v == nil {
+		return false
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.releasing
+}
+
+func (v *visit) deleted(sent time.Time) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.deletions = append(v.deletions, sent)
+}
+
+// setReleasing returns the deletions since it was last called.
+func (v *visit) setReleasing(releasing bool) (deletions []time.Time) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	deletions, v.deletions, v.releasing = v.deletions, nil, releasing
+	return deletions
+}
 
 func (r *reporter) visits(buy shophttp.StockFunc) shophttp.StockFunc {
 	return func(ctx context.Context) (int, error) {
@@ -42,37 +75,29 @@ func (r *reporter) visits(buy shophttp.StockFunc) shophttp.StockFunc {
 
 type watchedLocker struct {
 	lock.Locker
-	report *reporter
+	servers int
+	report  *reporter
 }
 
 func (l watchedLocker) Lock(ctx context.Context, name string) (*lock.Lease, error) {
 	asked := time.Now()
 	lease, err := l.Locker.Lock(ctx, name)
-	if buyer, ok := ctx.Value(visitKey{}).(*visit); ok && err == nil {
-		buyer.acquired = time.Now()
-		l.report.send(Event{Kind: Acquired, Since: asked, At: buyer.acquired})
+	if err != nil {
+		return nil, err
 	}
-	return lease, err
-}
+	buyer, acquired := visitOf(ctx), time.Now()
+	l.report.send(Event{Kind: Acquired, Since: asked, At: acquired})
 
-// A deleteWatcher is a go-redis hook on the client of a lock server.
-type deleteWatcher struct{ report *reporter }
-
-func (w deleteWatcher) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		sent := time.Now()
-		err := next(ctx, cmd)
-		count, counts := cmd.(*redis.IntCmd)
-		buyer, visiting := ctx.Value(visitKey{}).(*visit)
-		if cmd.Name() == "del" && counts && count.Val() > 0 && visiting {
-			w.report.send(Event{Kind: Deleted, Since: buyer.acquired, At: sent})
+	return lease.Around(func(unlock func() error) error {
+		release := Event{Kind: Released, Since: acquired, Began: time.Now()}
+		buyer.setReleasing(true)
+		err := unlock()
+		release.At = time.Now()
+		// On a minority of servers, a key of its own can outlast its hold.
+		if deletions := buyer.setReleasing(false); len(deletions) > l.servers/2 {
+			release.Deleted = slices.MinFunc(deletions, time.Time.Compare)
 		}
+		l.report.send(release)
 		return err
-	}
-}
-
-func (deleteWatcher) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (deleteWatcher) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
+	}), nil
 }

@@ -30,15 +30,15 @@ func openSale(ctx context.Context, config Config, report *reporter) (s sale, err
 		s.buy = func(ctx context.Context) (int, error) { return decrement.Buy(ctx, s.stock, config.pay) }
 		return s, nil
 	}
-	if s.locker, err = openLocker(ctx, config, report); err != nil {
+	if s.locker, err = openLocker(ctx, config); err != nil {
 		return s, err
 	}
-	store := shop.Shop{Locker: watchedLocker{s.locker, report}, Stock: s.stock, Prefix: config.Prefix, Work: config.pay}
+	store := shop.Shop{Locker: watchedLocker{s.locker, len(config.LockServers), report}, Stock: s.stock, Prefix: config.Prefix, Work: config.pay}
 	s.buy = store.Buy
 	return s, nil
 }
 
-func openLocker(ctx context.Context, config Config, report *reporter) (lock.Locker, error) {
+func openLocker(ctx context.Context, config Config) (lock.Locker, error) {
 	if config.LockURL != "" {
 		return factory.Open(ctx, config.LockURL, factory.WithTTL(config.Lease))
 	}
@@ -52,7 +52,9 @@ func openLocker(ctx context.Context, config Config, report *reporter) (lock.Lock
 		if err != nil {
 			return nil, err
 		}
-		client.AddHook(deleteWatcher{report})
+		if !version.SharedKey { // which no release removes
+			client.AddHook(deleteWatcher{client})
+		}
 		clients = append(clients, client)
 	}
 	return version.New(clients, config.Lease)
