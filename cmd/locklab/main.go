@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 
 	"github.com/redis/go-redis/v9/logging"
 
@@ -15,9 +14,6 @@ import (
 func main() {
 	// go-redis would log the connections that the scenarios break on purpose.
 	logging.Disable()
-	// A run makes much garbage and keeps little, so collecting less often is cheap.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(1 << 30)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	status := cli.Run(ctx, os.Args, os.Stdout, os.Stderr)

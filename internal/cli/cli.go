@@ -29,6 +29,7 @@ type app struct {
 // Run runs a command line, whose first word is the program, and returns the
 // exit status.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	tuneCollector(race.DefaultOptions.Buyers)
 	a := &app{program: programName(args[0]), stdout: stdout, stderr: stderr}
 	root := &cobra.Command{
 		Use:     "locklab",
@@ -87,8 +88,18 @@ func addSizeFlags(cmd *cobra.Command) *race.Options {
 	flags.IntVar(&o.Buyers, "buyers", o.Buyers, fmt.Sprintf("buyers in the rush, at most %d", race.MaxBuyers))
 	flags.IntVar(&o.Nodes, "nodes", o.Nodes, fmt.Sprintf("shop nodes, at most %d", race.MaxNodes))
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "seed for the order of events")
-	cmd.PreRunE = func(*cobra.Command, []string) error { return asFlagError(o.Validate()) }
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		tuneCollector(o.Buyers)
+		return asFlagError(o.Validate())
+	}
 	return &o
+}
+
+// tuneCollector has it run seldom, since a run makes much garbage and keeps little.
+// The limit grows with the crowd's history, or the collector would never rest.
+func tuneCollector(buyers int) {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(384<<20 + int64(max(buyers, 0))*(96<<10))
 }
 
 // asFlagError relies on a range error's beginning with the option's name.

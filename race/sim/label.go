@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -90,8 +91,26 @@ func (l labeller) end(label string, err error) error {
 	return err
 }
 
+// A shortStack is as deep as nearly all are. A crowd's requests come from only a
+// few of them, so its history keeps each once.
+type shortStack [24]uintptr
+
+var origins = struct {
+	sync.Mutex
+	known map[shortStack]history.Origin
+}{known: map[shortStack]history.Origin{}}
+
 func callers() history.Origin {
-	for size := 24; ; size *= 4 {
+	var short shortStack
+	if n := runtime.Callers(4, short[:]); n < len(short) {
+		origins.Lock()
+		defer origins.Unlock()
+		if origins.known[short] == nil {
+			origins.known[short] = slices.Clone(short[:n])
+		}
+		return origins.known[short]
+	}
+	for size := 4 * len(short); ; size *= 4 {
 		stack := make([]uintptr, size)
 		if n := runtime.Callers(4, stack); n < size {
 			return stack[:n]

@@ -70,7 +70,7 @@ func (m *memo) store(situation string, entry memoEntry) {
 }
 
 // describeSituation writes down all that a script can see. known is false if
-// there is a key of a type whose contents the simulator does not read.
+// there is a key of a type that the simulator cannot read in full.
 func describeSituation(s *server, command history.Command, ids *idList) (situation string, known bool) {
 	text := make([]byte, 0, 256)
 	add := func(words ...string) {
@@ -87,7 +87,7 @@ func describeSituation(s *server, command history.Command, ids *idList) (situati
 	for _, key := range s.keys {
 		add(key.Name, key.Type, strconv.FormatInt(int64(max(key.Expires-s.world.Now(), 0)), 10))
 		add(key.Values...)
-		known = known && key.Values != nil
+		known = known && buildCommand[key.Type] != ""
 	}
 	return string(text), known
 }
