@@ -34,7 +34,7 @@ func (s *Site) Handler(hostname string) http.Handler {
 	mux.HandleFunc("GET /{name...}", s.serveFile)
 	// Whatever a request can make the server run is behind POST, which other
 	// sites' pages are refused.
-	mux.Handle("POST /step", http.MaxBytesHandler(stepHandler{s, turns}, maxForm))
+	mux.Handle("POST /step", http.MaxBytesHandler(stepHandler{s, turns, stepTimeout}, maxForm))
 	return guard(hostname, http.NewCrossOriginProtection().Handler(mux))
 }
 
@@ -76,8 +76,9 @@ func (s *Site) serveFile(w http.ResponseWriter, r *http.Request) {
 
 // A stepHandler answers a move in free play with the new board.
 type stepHandler struct {
-	site  *Site
-	turns *semaphore.Weighted
+	site    *Site
+	turns   *semaphore.Weighted
+	timeout time.Duration
 }
 
 func (h stepHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -100,7 +101,7 @@ func (h stepHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h stepHandler) answer(ctx context.Context, form url.Values) (page []byte, status int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
 	if h.turns.Acquire(ctx, 1) != nil {
 		return nil, http.StatusServiceUnavailable, errors.New("the server is busy; try again")
@@ -110,7 +111,7 @@ func (h stepHandler) answer(ctx context.Context, form url.Values) (page []byte, 
 	status = http.StatusOK
 	board, err := h.site.play(ctx, form)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the schedule could not be played in %v", stepTimeout)
+		err = fmt.Errorf("the schedule could not be played in %v", h.timeout)
 	}
 	if err != nil {
 		status, board.Problem = http.StatusUnprocessableEntity, err.Error()
