@@ -11,27 +11,27 @@ import (
 	"github.com/locklab/locklab/lock"
 )
 
-var take = redis.NewScript(`
-if redis.call('EXISTS', KEYS[1]) == 1 then return 0 end
-redis.call('HSET', KEYS[1], ARGV[1], 1)
-return redis.call('PEXPIRE', KEYS[1], ARGV[2])`)
+var leave = redis.NewScript(`return redis.call('LREM', KEYS[1], 1, ARGV[1])`)
+
+var enter = redis.NewScript(`
+if redis.call('LLEN', KEYS[1]) == 0 then
+  redis.call('RPUSH', KEYS[1], ARGV[1])
+  redis.call('PEXPIRE', KEYS[1], ARGV[2])
+end
+return redis.call('LINDEX', KEYS[1], 0)`)
 
 // Lock waits for the lock, and returns the function that releases it.
 func Lock(
 	ctx context.Context, rdb redis.UniversalClient, name string, ttl time.Duration,
 ) (unlock func(context.Context) error, err error) {
-	key, me := "mutex/"+name, rand.Text()
-	for {
-		won, err := take.Run(ctx, rdb, []string{key}, me, ttl.Milliseconds()).Bool()
-		if err != nil {
+	keys, ticket := []string{name + ":holders"}, rand.Text()
+	for holder := ""; holder != ticket; {
+		if holder != "" {
+			lock.Pause(ctx)
+		}
+		if holder, err = enter.Run(ctx, rdb, keys, ticket, ttl.Milliseconds()).Text(); err != nil {
 			return nil, err
 		}
-		if won {
-			return func(ctx context.Context) error {
-				removed, err := rdb.HDel(ctx, key, me).Result()
-				return lock.LostUnless(removed == 1, err)
-			}, nil
-		}
-		time.Sleep(time.Second)
 	}
+	return func(ctx context.Context) error { return lock.LostUnless(leave.Run(ctx, rdb, keys, ticket).Bool()) }, nil
 }

@@ -4,6 +4,7 @@ package answer
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -11,27 +12,31 @@ import (
 	"github.com/locklab/locklab/lock"
 )
 
-var take = redis.NewScript(`
-if redis.call('EXISTS', KEYS[1]) == 1 then return 0 end
-redis.call('HSET', KEYS[1], ARGV[1], 1)
-return redis.call('PEXPIRE', KEYS[1], ARGV[2])`)
-
 // Lock waits for the lock, and returns the function that releases it.
 func Lock(
 	ctx context.Context, rdb redis.UniversalClient, name string, ttl time.Duration,
 ) (unlock func(context.Context) error, err error) {
-	key, me := "mutex/"+name, rand.Text()
+	me := rand.Text()
 	for {
-		won, err := take.Run(ctx, rdb, []string{key}, me, ttl.Milliseconds()).Bool()
-		if err != nil {
-			return nil, err
+		err := rdb.SetArgs(ctx, name, me, redis.SetArgs{Mode: "NX", TTL: ttl}).Err()
+		if !errors.Is(err, redis.Nil) {
+			return func(ctx context.Context) error { return deleteIfMine(ctx, rdb, name, me) }, err
 		}
-		if won {
-			return func(ctx context.Context) error {
-				removed, err := rdb.HDel(ctx, key, me).Result()
-				return lock.LostUnless(removed == 1, err)
-			}, nil
-		}
-		time.Sleep(time.Second)
+		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+func deleteIfMine(ctx context.Context, rdb redis.UniversalClient, name, me string) error {
+	err := rdb.Watch(ctx, func(tx *redis.Tx) error {
+		holder, err := tx.Get(ctx, name).Result()
+		if err != nil || holder != me {
+			return lock.LostUnless(false, err)
+		}
+		_, err = tx.TxPipelined(ctx, func(pipe redis.Pipeliner) error { return pipe.Del(ctx, name).Err() })
+		return err
+	}, name)
+	if errors.Is(err, redis.Nil) || errors.Is(err, redis.TxFailedErr) {
+		return lock.ErrLost
+	}
+	return err
 }
