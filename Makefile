@@ -3,9 +3,8 @@
 
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-# go-redis makes the compiler write 3,000 wrapper methods in every package that uses
-# it. Without inlining or debug data, such a package takes a third of the time. The
-# checks of the exercises use the same flags, and so find the harness compiled.
+# These flags make go-redis's users quick to compile (docs/architecture.md). The
+# checks of the exercises use the same ones, and so find the harness compiled.
 export CGO_ENABLED := 0
 RELEASE_FLAGS := $(shell go env GOFLAGS) -trimpath
 export GOFLAGS := $(RELEASE_FLAGS) '-gcflags=github.com/locklab/locklab/...=-l -dwarf=false'

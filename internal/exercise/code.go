@@ -136,7 +136,7 @@ func crashIn(output string) (crash string) {
 
 func goBuild(ctx context.Context, dir string, args ...string) error {
 	// -trimpath lets the build cache serve every copy of the harness. The Makefile
-	// has the same flags, and says why.
+	// has the same flags, so `make build` has compiled most of it.
 	build := []string{"build", "-trimpath", "-gcflags=" + module + "/...=-l -dwarf=false", "-buildvcs=false"}
 	cmd := exec.CommandContext(ctx, "go", append(build, args...)...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "CGO_ENABLED=0", "GOOS=", "GOARCH=")
