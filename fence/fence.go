@@ -65,9 +65,11 @@ func Get(ctx context.Context, rdb redis.UniversalClient, lease *lock.Lease, key 
 	return value, translate(err)
 }
 
-// Set writes key. It is sent once only, because a resent write could be refused
-// after the first had landed. So ErrStale means that nothing was written, and
-// after a network error the outcome is unknown.
+// Set writes key. If the value depends on the old one, read that with Get.
+//
+// It is sent once only, because a resent write could be refused after the first
+// had landed. So ErrStale means that nothing was written, and after a network
+// error the outcome is unknown.
 func Set(ctx context.Context, rdb redis.UniversalClient, lease *lock.Lease, key, value string) error {
 	token, err := tokenOf(lease)
 	if err != nil {

@@ -23,8 +23,6 @@ type Grant struct {
 	Renew func(ctx context.Context) error
 	TTL   time.Duration
 	Since time.Time
-	// FirstTTL, if set, stands for TTL until the first renewal, which comes soon.
-	FirstTTL time.Duration
 
 	// Lost, if set, is called at once when the lease is lost, and Release then
 	// never is. A Locker need not count on the holder coming back to unlock.

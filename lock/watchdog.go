@@ -1,7 +1,6 @@
 package lock
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +9,6 @@ import (
 
 var errNotRenewed = fmt.Errorf("%w: it could not be renewed in time", ErrLost)
 
-// promptRenewal is how soon a short first lease is made up to the whole TTL. Most
-// holders have unlocked by then.
-const promptRenewal = 20 * time.Millisecond
-
 // A watchdog is the renewal loop. It renews a grant when a third of its TTL
 // has gone, and reports the loss before the key can expire.
 //
@@ -21,8 +16,7 @@ const promptRenewal = 20 * time.Millisecond
 // delays neither the next one nor the report. Its hold's mutex guards it.
 type watchdog struct {
 	timer *time.Timer
-	since time.Time     // when the latest request that succeeded was sent
-	ttl   time.Duration // what that request gave
+	since time.Time // when the latest request that succeeded was sent
 
 	// renewals is their context, from the first one until the hold ends.
 	renewals context.Context
@@ -31,20 +25,16 @@ type watchdog struct {
 
 // startWatchdog needs h.mu.
 func (h *hold) startWatchdog() {
-	h.since, h.ttl = h.Since, cmp.Or(h.FirstTTL, h.TTL)
-	first := h.untilRenewal()
-	if h.ttl < h.TTL {
-		first = min(first, promptRenewal)
-	}
-	h.timer = time.AfterFunc(first, h.renew)
+	h.since = h.Since
+	h.timer = time.AfterFunc(h.untilRenewal(), h.renew)
 }
 
-func (w *watchdog) untilRenewal() time.Duration {
-	return w.ttl/3 - time.Since(w.since)
+func (h *hold) untilRenewal() time.Duration {
+	return h.TTL/3 - time.Since(h.since)
 }
 
-func (w *watchdog) untilExpiry() time.Duration {
-	return Validity(w.ttl) - time.Since(w.since)
+func (h *hold) untilExpiry() time.Duration {
+	return Validity(h.TTL) - time.Since(h.since)
 }
 
 func (h *hold) renew() {
@@ -72,7 +62,7 @@ func (h *hold) planRetry() bool {
 	if h.renewals == nil {
 		h.renewals, h.cancel = context.WithCancel(context.WithoutCancel(h.first.values))
 	}
-	h.timer.Reset(min(h.ttl/6, h.untilExpiry()))
+	h.timer.Reset(min(h.TTL/6, h.untilExpiry()))
 	return true
 }
 
@@ -82,7 +72,7 @@ func (h *hold) extend(sent time.Time) {
 	if h.over() || h.untilExpiry() <= 0 || sent.Before(h.since) {
 		return
 	}
-	h.since, h.ttl = sent, h.TTL
+	h.since = sent
 	h.timer.Reset(h.untilRenewal())
 }
 

@@ -121,7 +121,7 @@ func (ln *line) ask(ctx context.Context, verb store.Verb) error {
 	case !c.answer.OK:
 		return ErrHeld
 	}
-	if c.beginTurn(c.answer.Token, l.store.TTL); !c.usable() {
+	if c.beginTurn(l.store.TTL); !c.usable() {
 		return ErrTooSlow
 	}
 	return nil
@@ -133,8 +133,9 @@ func (ln *line) prepareToAsk(verb store.Verb) *store.Call {
 	return c.asking
 }
 
-// awaitHandOff returns when the lock has come, or it is time to ask again. That
-// keeps the place, and makes up for any message that was lost.
+// awaitHandOff returns when it is time to ask again. Asking keeps the place, and
+// makes up for a message that was lost. It also takes up a lock that was handed
+// over, which until then is kept only for as long as a place.
 func (ln *line) awaitHandOff(ctx context.Context) {
 	l, c := ln.locker, ln.claim
 	if c.answer.Place == 0 {
@@ -149,12 +150,7 @@ func (ln *line) awaitHandOff(ctx context.Context) {
 
 	select {
 	case handOff := <-woken:
-		// The lease ends when the place would have, so only a message about the
-		// latest place says how long is left. Replicas are heard from by asking.
-		if handOff.Place == c.answer.Place && l.store.Replicas == 0 {
-			c.beginTurn(handOff.Token, l.store.PlaceTTL)
-			c.contested = handOff.Contested
-		}
+		c.contested = handOff.Contested
 	case <-askAgain.C:
 	case <-ctx.Done():
 	case <-l.store.Closed():

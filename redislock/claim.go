@@ -20,9 +20,13 @@ const (
 	longestTurn = 100 * time.Millisecond
 )
 
-// encore is the start of a turn in which a caller who unlocks and at once locks
-// again keeps the lock. It is far shorter than a turn, since it serves one caller.
-const encore = 500 * time.Microsecond
+// An encore is the start of a turn, in which a caller who unlocks and at once locks
+// again keeps the lock. It is far shorter than a turn, since it serves one caller:
+// not much longer than the two round trips that a hand-off takes.
+const (
+	shortestEncore   = 500 * time.Microsecond
+	encoreRoundTrips = 3
+)
 
 // A claim is a Locker's standing with Redis for one turn at one lock: first a
 // place in the queue, and then the lock.
@@ -42,7 +46,6 @@ type claim struct {
 	turnBegan time.Time
 	// contested means that it was handed over with others still waiting.
 	contested bool
-	token     int64 // the one that Redis gave
 	issued    int64 // the highest given to a caller
 	lease     atomic.Pointer[lock.Lease]
 }
@@ -79,9 +82,7 @@ func (c *claim) takeAnswer() {
 	}
 }
 
-func (c *claim) beginTurn(token int64, ttl time.Duration) {
-	c.token, c.ttl, c.turnBegan, c.contested = token, ttl, time.Now(), false
-}
+func (c *claim) beginTurn(ttl time.Duration) { c.ttl, c.turnBegan = ttl, time.Now() }
 
 // turnCovers reports whether the lock may pass straight to the next caller.
 func (c *claim) turnCovers(next *follower) bool {
@@ -92,7 +93,10 @@ func (c *claim) turnCovers(next *follower) bool {
 	return time.Since(c.turnBegan) < min(length, longestTurn)
 }
 
-func (c *claim) inEncore() bool { return c.contested && time.Since(c.turnBegan) < encore }
+func (c *claim) inEncore() bool {
+	length := max(shortestEncore, encoreRoundTrips*c.answer.RoundTrip)
+	return c.contested && time.Since(c.turnBegan) < min(length, longestTurn)
+}
 
 // usable reports whether the claim holds the lock, with time to renew it.
 func (c *claim) usable() bool {
@@ -102,6 +106,6 @@ func (c *claim) usable() bool {
 // nextToken counts up from Redis's, which is the time in microseconds. Callers
 // take longer than that to pass a lock on, so the clock stays ahead.
 func (c *claim) nextToken() int64 {
-	c.issued = max(c.token, c.issued+1)
+	c.issued = max(c.answer.Token, c.issued+1)
 	return c.issued
 }

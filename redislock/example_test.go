@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"strconv"
 	"sync"
 	"time"
 
@@ -41,20 +42,32 @@ func Example() {
 	}
 	defer locker.Close()
 
-	lease, err := locker.Lock(ctx, "stock:42")
-	if err != nil {
-		log.Panic(err)
-	}
-	// The fence refuses this write if a later holder has used the key.
-	fmt.Println("write:", fence.Set(lease.Context(), rdb, lease, "stock:42", "99"))
-
-	_, err = locker.TryLock(ctx, "stock:42")
-	fmt.Println("another caller:", err)
-	fmt.Println("unlock:", lease.Unlock(ctx))
+	rdb.Set(ctx, "stock:42", 100, 0)
+	fmt.Println("error:", sell(ctx, rdb, locker, "stock:42"))
+	fmt.Println("left:", rdb.Get(ctx, "stock:42").Val())
 	// Output:
-	// write: <nil>
-	// another caller: lock is held
-	// unlock: <nil>
+	// error: <nil>
+	// left: 99
+}
+
+// sell takes one unit from a stock. fence.ErrStale means that it took none,
+// because a later holder had been there: call it again.
+func sell(ctx context.Context, rdb *redis.Client, locker *redislock.Locker, key string) error {
+	lease, err := locker.Lock(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer lease.Unlock(ctx) //nolint:errcheck // the fence tells whether the sale counted
+
+	stock, err := fence.Get(lease.Context(), rdb, lease, key)
+	if err != nil {
+		return err
+	}
+	left, err := strconv.Atoi(stock)
+	if err != nil || left < 1 {
+		return fmt.Errorf("cannot sell from a stock of %q", stock)
+	}
+	return fence.Set(lease.Context(), rdb, lease, key, strconv.Itoa(left-1))
 }
 
 // cached returns a key's value. If it is missing, one caller builds it while the

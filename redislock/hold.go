@@ -26,7 +26,7 @@ func (ln *line) grant(ctx context.Context, acquired time.Time) (*lock.Lease, err
 			ln.leave(ctx, never)
 			l.hooks.Lost(ln.name, cause)
 		},
-		TTL: l.store.TTL, FirstTTL: c.ttl, Since: c.answer.Sent,
+		TTL: l.store.TTL, Since: c.answer.Sent,
 		Token: c.nextToken(),
 		Scope: lock.Scope{Locker: l, Name: ln.name},
 	})

@@ -126,7 +126,7 @@ func (ln *line) callNext(inherits succession) *follower {
 }
 
 // wake passes on a hand-off. One that finds an older message unread is dropped,
-// which is safe: the older one makes the claim ask.
+// since either makes the claim ask.
 func (l *Locker) wake(handOff store.HandOff) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

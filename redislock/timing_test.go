@@ -100,12 +100,11 @@ func TestStaleMessageIsNoGrant(t *testing.T) {
 		holder := b.lock(b.node().Locker)
 		waiter := b.enqueue(b.node())
 		var claim string
-		var place int64
-		_, err := fmt.Sscanf(b.direct.Get(b.ctx, key).Val(), "v1 %d %d %s\n%s %d", new(int64), new(int64), new(string), &claim, &place)
+		_, err := fmt.Sscanf(b.direct.Get(b.ctx, key).Val(), "v1 %d %d %s\n%s %d", new(int64), new(int64), new(string), &claim, new(int64))
 		b.want(err, nil)
 		time.Sleep(5 * time.Second)
 
-		for _, message := range []string{fmt.Sprint(claim, " 7 ", place, " 0 ", key), "", "a b c d e"} {
+		for _, message := range []string{fmt.Sprint(claim, " 0 ", key), "", "a b c d e"} {
 			if heard := b.direct.Publish(b.ctx, b.server.PubSubChannels("*")[0], message).Val(); heard != 1 {
 				b.Fatalf("%d heard it", heard)
 			}
@@ -382,16 +381,17 @@ func TestOutageDoesNotPileUpRetries(t *testing.T) {
 	})
 }
 
-func TestHandedOverLeaseSoonHasTheWholeTTL(t *testing.T) {
+func TestHandedOverLeaseBeginsWithTheWholeTTL(t *testing.T) {
 	inBubble(t, func(b bubble) {
 		holder, n := b.lock(b.node().Locker), b.node()
 		waiter := b.enqueue(n)
 		b.unlock(holder)
 		lease := b.await(waiter)
-		time.Sleep(21 * time.Millisecond)
 		n.silent.Store(true)
-		time.Sleep(2 * ttl / 3)
+		time.Sleep(9 * ttl / 10)
 		b.want(lease.Context().Err(), nil)
+		_, err := b.node().TryLock(b.ctx, name)
+		b.want(err, redislock.ErrHeld)
 	})
 }
 

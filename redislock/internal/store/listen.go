@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 // A HandOff says that the lock has passed to a claim that was waiting.
 type HandOff struct {
 	Key, Claim string
-	Token      int64
-	// Place names the request whose place has become the lease.
-	Place int64
 	// Contested means that others are still waiting.
 	Contested bool
 }
@@ -61,12 +57,9 @@ func (s *Store) Rest() {
 }
 
 func parseHandOff(message string) (handOff HandOff, ok bool) {
-	fields := strings.SplitN(message, " ", 5)
-	if len(fields) < 5 {
+	fields := strings.SplitN(message, " ", 3)
+	if len(fields) < 3 {
 		return HandOff{}, false
 	}
-	token, badToken := strconv.ParseInt(fields[1], 10, 64)
-	place, badPlace := strconv.ParseInt(fields[2], 10, 64)
-	handOff = HandOff{Claim: fields[0], Token: token, Place: place, Contested: fields[3] == "1", Key: fields[4]}
-	return handOff, badToken == nil && badPlace == nil
+	return HandOff{Claim: fields[0], Contested: fields[1] == "1", Key: fields[2]}, true
 }

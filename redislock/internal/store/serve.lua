@@ -50,8 +50,8 @@ local function serve(key, record, verb, claim, lastIssued)
     return NO
   end
 
-  -- Second, a free lock goes to the first live waiter. Its place becomes its
-  -- lease, so the dead all run out together.
+  -- Second, a free lock goes to the first live waiter. Until it asks again, its
+  -- place is its lease, so the dead all run out together.
   while ends <= now and queue ~= '' do
     local waiter, locker, placeEnds, rest = match(queue, '^\n(([^.]+)%S+) (%d+)()')
     if not waiter then
@@ -61,7 +61,7 @@ local function serve(key, record, verb, claim, lastIssued)
     if placeEnds > now then
       holder, token, ends = waiter, math.max(token + 1, micros), placeEnds
       if waiter ~= claim then
-        local news = format('%s %d %d %d ', waiter, token, ends, queue == '' and NO or YES)
+        local news = format('%s %d ', waiter, queue == '' and NO or YES)
         redis.pcall('PUBLISH', channelPrefix .. locker, news .. key)
       end
     end
