@@ -64,7 +64,7 @@ func TestCompareJSON(t *testing.T) {
 	if err := json.Unmarshal([]byte(mustRun(t, "compare v3 v4 --json")), &parsed); err != nil {
 		t.Fatal(err)
 	}
-	if len(parsed.Results) != 20 {
+	if len(parsed.Results) != 2*len(scenario.All) {
 		t.Fatalf("%d results", len(parsed.Results))
 	}
 	for field, want := range map[string]string{
@@ -112,7 +112,7 @@ func TestNamesAsPeopleTypeThem(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	for line, want := range map[string]string{
 		"compare v10":                           "v9_redlock/unfenced",
-		"trace v4 crush":                        "rush, crash, crash-gap",
+		"trace v4 crush":                        "crash-gap",
 		"trace v4":                              "trace VERSION SCENARIO",
 		"diff v1/nolock":                        "first version",
 		"compare --stock -1":                    "--stock must be between 0 and",

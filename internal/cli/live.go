@@ -115,7 +115,7 @@ func (a *app) announce(shopURL string) {
 		out = a.stderr
 	}
 	fmt.Fprintf(out, "The shop is open at %s (Ctrl-C prints the tally). Try:\n", shopURL)
-	fmt.Fprintf(out, "  curl %s\n  wrk -c 32 -d 5s %[1]s\n  curl %s\n\n", shopURL+shophttp.BuyPath, shopURL+shophttp.StockPath)
+	fmt.Fprintf(out, "  curl -X POST %s\n  wrk -c 32 -d 5s %[1]s\n  curl %s\n\n", shopURL+shophttp.BuyPath, shopURL+shophttp.StockPath)
 }
 
 func (a *app) liveNodeCommand() *cobra.Command {

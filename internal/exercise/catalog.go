@@ -44,7 +44,7 @@ var (
 
 // All lists the exercises, easiest first.
 var All = []Exercise{
-	{Name: "01_outlast_the_lease", Title: "Break it: make v6 oversell with no fault", Properties: harmInFewSteps,
+	{Name: "01_outlast_the_lease", Title: "Break it: make v6 oversell just by waiting", Properties: harmInFewSteps,
 		challenge: &challenge{race.OnOneRedis(v6.New), verdict.Oversold, nil, 3}},
 	{Name: "02_key_from_the_past", Title: "Break it: deadlock v3 with nobody dead", Properties: harmInFewSteps,
 		challenge: &challenge{race.OnOneRedis(v3.New), verdict.Deadlocked, []history.Fault{history.Failover, history.Restart}, 2}},

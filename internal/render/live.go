@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,6 +49,9 @@ func liveCounts(r live.Result) string {
 	var row []string
 	for _, count := range counts {
 		row = append(row, strconv.Itoa(count))
+	}
+	if strings.HasSuffix(r.Version, "://") {
+		row[slices.Index(headings, "wrong deletes")] = "not counted"
 	}
 	return newTable(headings...).Row(row...).StyleFunc(func(_, column int) lipgloss.Style {
 		return spaced(plain.Align(lipgloss.Right), column, 2)

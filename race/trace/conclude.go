@@ -22,6 +22,10 @@ func conclude(h *history.History, report verdict.Report) string {
 		return fmt.Sprintf("%s, so %v overwrote %v's sale: %d sold, but only %d left the stock.",
 			whyTwoHolders(h, v.Event, v.Buyer, v.Victim), v.Buyer, v.Victim, report.Sold, report.Sold-report.Oversold)
 	case verdict.WrongDelete:
+		entered := func(e history.Event) bool { return e.Kind == history.Acquired && e.Buyer == v.Buyer }
+		if !slices.ContainsFunc(h.Events[:v.Event], entered) {
+			return fmt.Sprintf("%v deleted %v's lock without ever having held it.", v.Buyer, v.Victim)
+		}
 		return fmt.Sprintf("%s, so %v deleted a lock that was by then %v's.",
 			whyTwoHolders(h, v.Event, v.Buyer, v.Victim), v.Buyer, v.Victim)
 	case verdict.Stalled:

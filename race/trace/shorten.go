@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/locklab/locklab/race/history"
 	"github.com/locklab/locklab/race/verdict"
@@ -45,7 +46,9 @@ func shorten(drafts []*draft, h *history.History, report verdict.Report) (kept [
 		if i+1 < len(drafts) && !shown[drafts[i+1]] {
 			continue
 		}
-		if sales > 0 || !crowd && rows > 2 {
+		// A row that took or freed the lock must not go missing without a sign.
+		lockMoved := len(kept) > 0 && i+1 < len(drafts) && holderIn(kept[len(kept)-1]) != holderIn(d)
+		if sales > 0 || lockMoved || !crowd && rows > 2 {
 			what := fmt.Sprintf("(%s)", count(rows, "more row"))
 			if sales > 0 {
 				what = fmt.Sprintf("(%s, with %s)", count(rows, "more row"), count(sales, "sale"))
@@ -58,6 +61,12 @@ func shorten(drafts []*draft, h *history.History, report verdict.Report) (kept [
 		rows, sales = 0, 0
 	}
 	return kept, omitted
+}
+
+// holderIn is the lock column without the time left.
+func holderIn(d *draft) string {
+	holder, _, _ := strings.Cut(d.Lock, " ")
+	return holder
 }
 
 func (d *draft) matters() bool { return d.keep || d.Mark != "" }
