@@ -41,9 +41,9 @@ type claim struct {
 	releasing *store.Call
 	woken     chan store.HandOff
 
-	// The claim holds the lock for ttl from answer.Sent, if ttl is not 0.
-	ttl       time.Duration
-	turnBegan time.Time
+	// usableUntil is set while the claim holds the lock.
+	usableUntil time.Time
+	turnBegan   time.Time
 	// contested means that it was handed over with others still waiting.
 	contested bool
 	issued    int64 // the highest given to a caller
@@ -74,7 +74,7 @@ func (c *claim) wake(handOff store.HandOff) {
 
 // takeAnswer needs the request to be done.
 func (c *claim) takeAnswer() {
-	c.answer, c.asking, c.ttl = c.asking.Outcome, nil, 0
+	c.answer, c.asking, c.usableUntil = c.asking.Outcome, nil, time.Time{}
 	if c.answer.Err == nil {
 		c.onRecord = c.answer.OK || c.answer.Place != 0
 	} else if !c.answer.Unapplied {
@@ -82,7 +82,9 @@ func (c *claim) takeAnswer() {
 	}
 }
 
-func (c *claim) beginTurn(ttl time.Duration) { c.ttl, c.turnBegan = ttl, time.Now() }
+func (c *claim) beginTurn(ttl time.Duration) {
+	c.turnBegan, c.usableUntil = time.Now(), c.answer.Sent.Add(ttl/2)
+}
 
 // turnCovers reports whether the lock may pass straight to the next caller.
 func (c *claim) turnCovers(next *follower) bool {
@@ -99,9 +101,7 @@ func (c *claim) inEncore() bool {
 }
 
 // usable reports whether the claim holds the lock, with time to renew it.
-func (c *claim) usable() bool {
-	return c.ttl != 0 && time.Since(c.answer.Sent) < c.ttl/2
-}
+func (c *claim) usable() bool { return time.Now().Before(c.usableUntil) }
 
 // nextToken counts up from Redis's, which is the time in microseconds. Callers
 // take longer than that to pass a lock on, so the clock stays ahead.

@@ -86,13 +86,15 @@ func (ln *line) dropOut(ctx context.Context, place *list.Element) {
 // vacate is leave for a line with nobody behind, except that a caller who comes
 // before the release has gone out takes the claim over.
 //
-// It is for a lock that was handed over with others waiting. A TryLock would be
-// refused either way, and a process that exits now costs what a dead waiter does.
+// It is for a lock that was handed over with others waiting, when a TryLock would
+// be refused either way. A program that locks once may exit as soon as Unlock
+// returns, so a Locker's first such release is not left to the background.
 func (ln *line) vacate(ctx context.Context) (vacated bool) {
 	l := ln.locker
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if ln.behind.Len() > 0 {
+	first := !l.mayVacate
+	if l.mayVacate = true; first || ln.behind.Len() > 0 {
 		return false
 	}
 	ln.vacant = true

@@ -37,6 +37,8 @@ type Locker struct {
 
 	mu    sync.Mutex
 	lines map[string]*line // by key
+	// mayVacate is false until the first chance of it has been passed up.
+	mayVacate bool
 	// unfreed is the error of the latest release that was given up for Close.
 	unfreed error
 }

@@ -410,3 +410,18 @@ func TestBadHooksHarmNobody(t *testing.T) {
 		b.want(n.Do(b.ctx, name, work), redislock.ErrLost)
 	})
 }
+
+func TestProgramThatLocksOnceMayExitAfterUnlock(t *testing.T) {
+	inBubble(t, func(b bubble) {
+		holder, n := b.lock(b.node().Locker), b.node()
+		once, next := b.enqueue(n), b.enqueue(b.node())
+		b.unlock(holder)
+		lease := b.await(once)
+		sent := n.scripts.Load()
+		if b.unlock(lease); n.scripts.Load() == sent {
+			b.Error("Unlock returned before the release was sent")
+		}
+		n.silent.Store(true)
+		b.within(0, "the next one's wait", func() { b.await(next) })
+	})
+}
