@@ -6,9 +6,8 @@ LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # These flags make go-redis's users quick to compile (docs/architecture.md). The
 # checks of the exercises use the same ones, and so find the harness compiled.
 export CGO_ENABLED := 0
-RELEASE_FLAGS := $(shell go env GOFLAGS) -trimpath
-export GOFLAGS := $(RELEASE_FLAGS) '-gcflags=github.com/locklab/locklab/...=-l -dwarf=false'
-bench-locks dist: GOFLAGS := $(RELEASE_FLAGS)
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath '-gcflags=github.com/locklab/locklab/...=-l -dwarf=false'
+bench-locks dist: GOFLAGS += -gcflags=all=
 test-race: CGO_ENABLED := 1
 
 # Property tests use the same cases on every run.
