@@ -29,15 +29,19 @@ func Embedded(ctx context.Context, nodes []string) (Front, error) {
 	if err != nil {
 		return Front{}, err
 	}
+	transport := &http.Transport{MaxIdleConnsPerHost: idlePerNode}
 	server := &http.Server{Handler: &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme = "http" },
-		Transport: &roundRobin{nodes: nodes, transport: &http.Transport{MaxIdleConnsPerHost: idlePerNode}},
+		Transport: &roundRobin{nodes: nodes, transport: transport},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 		},
 	}}
 	go func() { _ = server.Serve(listener) }() // until Stop
-	return Front{Addr: listener.Addr().String(), Stop: func() { _ = server.Close() }}, nil
+	return Front{Addr: listener.Addr().String(), Stop: func() {
+		_ = server.Close()
+		transport.CloseIdleConnections() // a node that is stopping waits for one that was never used
+	}}, nil
 }
 
 type roundRobin struct {
