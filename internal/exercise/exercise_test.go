@@ -89,7 +89,7 @@ func TestOnlyTheVeryAnswerThatWasSolvedIsTakenOnTrust(t *testing.T) {
 func TestEveryStarterFailsForItsOwnReason(t *testing.T) {
 	reasons := []string{
 		"oversold is 0", "deadlocked is 0", "wrong deletes is 0", "oversold is 0",
-		"would wait for ever", "deleted a lock", "want lock.ErrHeld", "the server has failed: redis: nil",
+		"would wait for ever", "deleted A's lock without ever having held it", "want lock.ErrHeld", "the server has failed: redis: nil",
 		"0 renewals", "rebuilt 2 times", "not written yet", "not written yet", "Token 9's write after token 10's read",
 	}
 	marker := newMarker(t, 1)
