@@ -138,7 +138,7 @@ func (ln *line) prepareToAsk(verb store.Verb) *store.Call {
 // over, which until then is kept only for as long as a place.
 func (ln *line) awaitHandOff(ctx context.Context) {
 	l, c := ln.locker, ln.claim
-	if c.answer.Place == 0 {
+	if !c.answer.Queued {
 		return // the request was inherited from a TryLock
 	}
 	l.store.Listen()

@@ -76,7 +76,7 @@ func (c *claim) wake(handOff store.HandOff) {
 func (c *claim) takeAnswer() {
 	c.answer, c.asking, c.usableUntil = c.asking.Outcome, nil, time.Time{}
 	if c.answer.Err == nil {
-		c.onRecord = c.answer.OK || c.answer.Place != 0
+		c.onRecord = c.answer.OK || c.answer.Queued
 	} else if !c.answer.Unapplied {
 		c.onRecord = true
 	}

@@ -41,9 +41,9 @@ type Outcome struct {
 	// OK means that the claim holds the lock or, for a Release, that it did.
 	OK    bool
 	Token int64
-	// Place is when the claim's place in the queue ends, by the server's clock.
-	Place int64
-	Err   error
+	// Queued means that it has a place in the queue instead.
+	Queued bool
+	Err    error
 	// Unapplied means that the call failed before it could change anything.
 	Unapplied bool
 
@@ -52,10 +52,13 @@ type Outcome struct {
 	RoundTrip time.Duration
 }
 
-// foreign is the script's reply for a key that holds no record.
-const foreign = -1
+// The script's replies for a key that holds no record, and for a place in the queue.
+const (
+	foreign = -1
+	queued  = -2
+)
 
-// read takes in the script's reply: a token, a place's end made negative, or 0.
+// read takes in the script's reply: a token, one of those, or 0.
 func (c *Call) read(reply int64, resent, replicated bool) {
 	switch {
 	case reply == foreign:
@@ -68,6 +71,6 @@ func (c *Call) read(reply int64, resent, replicated bool) {
 	case reply > 0:
 		c.OK, c.Token = true, reply
 	default:
-		c.Place = -reply
+		c.Queued = reply == queued
 	}
 }

@@ -9,7 +9,7 @@
 -- released ends at 0. The record outlives a release, so that the next token is
 -- higher even if the clock is set back. Every call is safe to apply twice.
 
-local NO, YES, FOREIGN = 0, 1, -1
+local NO, YES, FOREIGN, QUEUED = 0, 1, -1, -2
 local match, format = string.match, string.format
 local channelPrefix, placeTTL = ARGV[1], ARGV[3]
 if not now then
@@ -75,7 +75,7 @@ local function serve(key, record, verb, claim, lastIssued)
     if holder == claim then
       reply, ends = token, now + leaseTTL
     elseif verb == 'wait' then
-      reply, queue = -(now + placeTTL), replace(queue, claim, format('\n%s %d', claim, now + placeTTL))
+      reply, queue = QUEUED, replace(queue, claim, format('\n%s %d', claim, now + placeTTL))
     end
   end
 
