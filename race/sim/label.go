@@ -105,10 +105,12 @@ func callers() history.Origin {
 	if n := runtime.Callers(4, short[:]); n < len(short) {
 		origins.Lock()
 		defer origins.Unlock()
-		if origins.known[short] == nil {
-			origins.known[short] = slices.Clone(short[:n])
+		origin, found := origins.known[short]
+		if !found {
+			origin = slices.Clone(short[:n])
+			origins.known[short] = origin
 		}
-		return origins.known[short]
+		return origin
 	}
 	for size := 4 * len(short); ; size *= 4 {
 		stack := make([]uintptr, size)

@@ -35,9 +35,12 @@ func (deleteWatcher) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.P
 }
 
 func noteDeletions(ctx context.Context, sent time.Time, cmds ...redis.Cmder) {
+	buyer := visitOf(ctx)
+	if !buyer.isReleasing() {
+		return
+	}
 	for _, cmd := range cmds {
-		count, counts := cmd.(*redis.IntCmd)
-		if buyer := visitOf(ctx); buyer.isReleasing() && cmd.Name() == "del" && counts && count.Val() > 0 {
+		if count, counts := cmd.(*redis.IntCmd); cmd.Name() == "del" && counts && count.Val() > 0 {
 			buyer.deleted(sent)
 		}
 	}
