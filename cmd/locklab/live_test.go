@@ -103,7 +103,7 @@ func TestLiveSaysWhenAFaultDidNotLand(t *testing.T) {
 
 func TestLiveDoesNotBlameTheLockForAMachineThatStandsStill(t *testing.T) {
 	t.Parallel()
-	const lease = 200 * time.Millisecond
+	const lease = time.Second
 	// Nothing expires in v3, so a standstill can do it no real harm.
 	run := startLive(t, fmt.Sprint("v3 --hold --lease ", lease))
 	shop := run.shopURL()

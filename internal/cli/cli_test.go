@@ -110,9 +110,13 @@ func TestNamesAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestWrongUsage(t *testing.T) {
+	var scenarios []string
+	for _, s := range scenario.All {
+		scenarios = append(scenarios, s.Name)
+	}
 	for line, want := range map[string]string{
 		"compare v10":                           "v9_redlock/unfenced",
-		"trace v4 crush":                        "crash-gap",
+		"trace v4 crush":                        strings.Join(scenarios, ", "),
 		"trace v4":                              "trace VERSION SCENARIO",
 		"diff v1/nolock":                        "first version",
 		"compare --stock -1":                    "--stock must be between 0 and",

@@ -120,6 +120,23 @@ func TestEveryVersionHasAWholeLesson(t *testing.T) {
 	}
 }
 
+// A version of a reader's own, which the table of versions lacks, needs no link.
+func TestEveryFormInTheTableIsLinkedFromItsLesson(t *testing.T) {
+	t.Chdir("../..")
+	table, listed := read(t, "docs/articles.md"), 0
+	for _, v := range catalog.All {
+		if !strings.Contains(table, "`"+v.Name+"`") {
+			continue
+		}
+		if listed++; !strings.Contains(read(t, docs.LessonOf(v)), "../../"+v.Name+"/lock.go") {
+			t.Errorf("%s has no link to %s", docs.LessonOf(v), v.Name)
+		}
+	}
+	if t.Log(listed, "of", len(catalog.All)); listed == 0 {
+		t.Error("docs/articles.md lists no version")
+	}
+}
+
 // A search is left out, as it runs for as long as it is allowed, and so is a server.
 var commandToTry = regexp.MustCompile(`(?m)^locklab ((?:compare|trace|diff) [^#\n]*)`)
 
